@@ -11,6 +11,7 @@ A leak is named if a culprit is reported under the right rule, with at most two 
 import csv
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -109,10 +110,8 @@ def findings(case: Case) -> list[tuple[str, list[str], bool]]:
     """The rule, the columns and whether it blocks. Only a group or a clock depends on the model, so only they fit."""
     table = build_table(case.frame, case.spec)
     found = screen(table, plan(table, SplitSpec()), RULES)
-    if not (found["undeclared_groups"].suspects or found["undeclared_time"].suspects) or case.kind in (
-        "leak",
-        "planted",
-    ):
+    needs_the_model = found["undeclared_groups"].suspects or found["undeclared_time"].suspects
+    if not needs_the_model or case.kind in ("leak", "planted"):
         return [(rule, one.columns, one.proof) for rule in RULES for one in found[rule].suspects]
     codes = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1)
     texts = (
@@ -132,7 +131,7 @@ def findings(case: Case) -> list[tuple[str, list[str], bool]]:
 
 def main() -> None:
     tally, blocked = defaultdict(list), 0
-    for case in (case for source in (real_cases, generated_cases) for case in source()):
+    for case in chain(real_cases(), generated_cases()):
         raised = findings(case)
         if case.kind == "clean":
             flagged = bool(raised)

@@ -1,5 +1,6 @@
 """The column names that a policy uses, and how a table's own names are matched to them."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
@@ -15,6 +16,11 @@ from gatekeeper.text import listing, quote
 def folded(name: str) -> str:
     """The name without what people do not see as a difference: case, outer spaces, composed accents."""
     return unicodedata.normalize("NFKC", name).replace("\ufeff", "").strip().casefold()
+
+
+def words(name: str) -> list[str]:
+    """The words of `SalePrice`, `sale_price` or `sale.price2`, in lower case."""
+    return [word.lower() for word in re.findall("[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
 
 
 @dataclass(frozen=True)

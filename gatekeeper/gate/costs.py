@@ -50,7 +50,7 @@ class Costs:
                 cost = self._without_copies()
             elif suspect.remedy in ("group", "time") and open_suspects.index(suspect) < MOST_RESPLITS:
                 cost, matters = self._resplit(suspect)
-                if not matters:
+                if not matters and not suspect.whatever_the_model:
                     checked = (
                         f"The folds ignore {quote(suspect.columns[0])}, but this model does not gain by it. {cost}"
                     )

@@ -14,6 +14,7 @@ class Suspect(Record):
     # How to measure what it costs: the user's model without `columns`, without the copied rows,
     # or split with `columns[0]` as the group or the time.
     remedy: Literal["drop", "deduplicate", "group", "time"] | None = None
+    whatever_the_model: bool = False  # it stands even if the user's model loses nothing under the right split
     cost: str | None = None  # a sentence, added once the user's model has been scored that way
 
 

@@ -2,6 +2,7 @@
 
 import datetime
 import decimal
+import re
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from sklearn import datasets
 from gatekeeper.data.roles import build_table
 from gatekeeper.leakage.screens import as_times, copied_rows, screen
 from gatekeeper.leakage.screens.overlap import met_in_training
+from gatekeeper.leakage.screens.resemblance import Resemblance
 from gatekeeper.spec.data import DataSpec
 from gatekeeper.spec.split import SplitSpec
 from gatekeeper.splits.folds import Fold, Folds
@@ -207,6 +209,56 @@ def test_a_follow_up_time_needs_its_name_and_the_lead():
     assert not suspects(frame.assign(dose=days)) and not suspects(frame.assign(futime=FACTOR))
 
 
+@pytest.mark.parametrize(
+    "target, column, expected",
+    [
+        ("y", "survival_months", True),
+        ("y", "futime", True),
+        ("status", "time", True),
+        ("y", "time", False),
+        ("status", "duration", False),
+        ("status", "lead_time", False),
+    ],
+)
+def test_a_follow_up_time_that_does_not_lead_needs_a_plainer_name(target, column, expected):
+    frame = honest(classes=2)
+    frame = frame.assign(**{column: (FACTOR * np.exp(-0.5 * frame.y)).round(3)}).rename(columns={"y": target})
+    table = build_table(frame, DataSpec(target=target))
+    found = screen(table, plan(table, SplitSpec()), [TARGET])[TARGET].suspects
+    assert [suspect.columns for suspect in found] == [[column]] * expected
+
+
+@pytest.mark.parametrize(
+    "column, data, expected",
+    [
+        ("NightSales", {}, True),
+        ("night_orders", {}, False),
+        ("prev_sales", {}, False),
+        ("sales_7d", {}, False),
+        ("NightSales", {"ordered": True}, False),
+    ],
+)
+def test_a_leading_feature_that_is_named_after_the_target(column, data, expected):
+    frame = honest()
+    frame = frame.assign(**{column: (frame.y + frame.c + 0.6 * NOISE).round(3)}).rename(columns={"y": "sales"})
+    table = build_table(frame, DataSpec(target="sales", **data))
+    found = screen(table, plan(table, SplitSpec()), [TARGET])[TARGET].suspects
+    assert [suspect.columns for suspect in found] == [[column]] * expected
+
+
+def test_a_target_that_is_picked_from_among_the_features():
+    frame = honest()
+    assert named(frame.assign(y=frame[[*"abc"]].min(axis=1))) == {TARGET: {*"abc"}}
+    assert named(frame.assign(y=frame[[*"abc"]].idxmax(axis=1))) == {TARGET: {*"abc"}}
+    assert not suspects(frame.assign(y=(frame[[*"abc"]] + random(8).gumbel(size=(ROWS, 3))).idxmax(axis=1)))
+
+
+def test_a_product_is_not_taken_for_an_encoding_by_one_of_its_factors():
+    price, units = 100 + SHOP, random(8).integers(5, 900, ROWS)
+    suspect = only(honest().assign(price=price, units=units, y=price * units * np.exp(0.01 * NOISE)), TARGET)
+    assert set(suspect.columns) == {"price", "units"}
+
+
 def test_a_column_that_divides_many_classes_in_two():
     frame = honest(classes=6)
     assert named(frame.assign(k=np.where(frame.y % 2, np.char.upper(LETTERS), LETTERS))) == {TARGET: {"k"}}
@@ -329,6 +381,29 @@ def test_a_hidden_subject_is_named_as_a_group_only(change, drop):
     suspect = only(change(patients()), GROUPS, drop=drop)
     assert (suspect.columns, suspect.proof, suspect.remedy) == (["who"], False, "group")
     assert "`group: who`" in suspect.fix
+
+
+def siblings():
+    """Nothing but the id says who is whose, so no model gains. Each family's effect is half of the noise's variance."""
+    frame, family = honest(), np.arange(ROWS) // 4
+    return frame.assign(family=family, y=frame.y + 1.5 * random(8).normal(size=ROWS)[family])
+
+
+def test_subjects_whose_errors_go_together_are_named_though_no_model_gains():
+    suspect = only(siblings(), GROUPS, drop=["family"])
+    correlation = float(re.search(r"correlation ([\d.]+)\)", suspect.evidence)[1])
+    assert suspect.whatever_the_model and suspect.observed is None and correlation == pytest.approx(0.5, abs=0.15)
+
+
+def test_the_correlation_within_groups_is_the_published_one():
+    """Shrout and Fleiss (1979), table 2: six targets, four judges, ICC(1, 1) = 0.17."""
+    ratings = np.array([[9, 2, 5, 8], [6, 1, 3, 2], [8, 4, 6, 8], [7, 1, 2, 6], [10, 5, 6, 9], [6, 2, 4, 7]])
+    assert round(Resemblance.within(np.arange(24) // 4, ratings.ravel()).correlation, 2) == 0.17
+
+
+def test_a_dose_and_a_family_size_are_no_subjects():
+    frame, dose, size = honest(), np.arange(ROWS) // 40, 1 + random(8).poisson(2, ROWS)
+    assert GROUPS not in named(frame.assign(dose=dose, family=size, y=frame.y + dose / 4 + size))
 
 
 def test_a_leak_does_not_hide_a_group():

@@ -161,6 +161,20 @@ def test_a_hidden_group_is_named_with_the_score_under_the_right_split(bench):
     assert f"{bench.check().metrics['r2'].value:.3g} on unseen" in warned.message
 
 
+def test_dependent_rows_warn_even_where_the_model_does_not_gain_by_them(bench):
+    frame, family = noisy(400), np.arange(400) // 4
+    frame = frame.assign(family_id=family, y=frame.y + 2 * np.random.default_rng(1).normal(size=100)[family])
+    warned = finding(bench.setup(frame, "Ridge()", data={"drop": ["family_id"]}).check(), "undeclared_groups")
+    assert (warned.status, warned.columns) == ("warn", ["family_id"]) and "on unseen values" in warned.message
+
+
+def test_a_clock_that_costs_the_model_nothing_passes_with_both_scores(bench):
+    frame = noisy(1500).assign(day=dates(1500))
+    frame["y"] += 2 * np.sin(np.arange(1500) / 6)
+    passed = finding(bench.setup(frame, "Ridge()", data={"drop": ["day"]}).check(), "undeclared_time")
+    assert passed.status == "pass" and "on later values of `day`" in passed.message
+
+
 def test_a_collapsed_fold_is_explained(bench):
     frame = noisy(300)
     frame.loc[250:, ["w", "y"]] += 8

@@ -130,6 +130,9 @@ class Column:
         """The mean of the values for each code."""
         return np.asarray(np.bincount(self.codes, values) / self.counts)
 
+    def rank_correlation(self, other: "Column") -> float:
+        return float(np.corrcoef(self.ranks, other.ranks)[0, 1])
+
     def constant_within(self, key: "Column") -> float:
         """Of the rows that repeat a value of `key`, the share that also repeat this column's value."""
         one_of_each = np.empty(len(key.counts), dtype=self.codes.dtype)

@@ -1,6 +1,6 @@
 """A column that names subjects, such as patients, whose rows the folds put on both sides."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,26 +8,29 @@ import numpy as np
 
 from gatekeeper.arrays import Array
 from gatekeeper.leakage.screens.columns import Column, row_labels
+from gatekeeper.leakage.screens.forest import FOREST_ROWS, Contrast, Forest
 from gatekeeper.leakage.screens.layout.patterns import Sign
 from gatekeeper.leakage.screens.layout.subjects import MOST_DISTINCT
 from gatekeeper.leakage.screens.near_copies import MEASUREMENT_VALUES
 from gatekeeper.leakage.screens.overlap import share_met
-from gatekeeper.leakage.screens.proxy import FOREST_ROWS, Contrast, Forest, anything_varies_with
+from gatekeeper.leakage.screens.resemblance import Resemblance, anything_varies_with
 from gatekeeper.leakage.screens.sample import Sample
+from gatekeeper.leakage.screens.skill import ridge_errors
 from gatekeeper.leakage.suspects import Suspect
 from gatekeeper.splits.folds import Folds
 from gatekeeper.text import count, listing, quote
 
 MOST_CANDIDATES = 5
 MOST_SUSPECTS = 2
-PARTS = 3
 SMALL_GROUP = 8  # rows in the sample; smaller groups are sampled whole
 FEWEST_ROWS = 30
 LEAST_SHARE_MET = 0.2
-LEAST_SKILL = 0.05
 LEAST_DROP = 0.06  # in R²
 NEIGHBOURS_RATIO = 2.0  # places on a map have neighbours too
 SAME_GROUPS = 0.98
+FEWEST_UNNAMED = 12  # fewer values with effects of their own are an ordinary category
+SHARED_ERRORS = Resemblance(correlation=0.08, z=3.0)
+SHARED_TARGET = Resemblance(correlation=0.5, z=5.0)
 
 
 class _Bar(NamedTuple):
@@ -47,6 +50,8 @@ class _Grouping:
     sign: Sign
     share_met: float
     contrast: Contrast
+    flatters: bool  # the stand-in does clearly better on values that it has seen
+    shared_errors: float | None  # their correlation within a value, where it is beyond doubt
 
 
 def find_groups(
@@ -70,7 +75,7 @@ def find_groups(
             aliases[column.name] = []
             if grouping := _try(sample, folds, column, candidates[column.name], leaks, copied):
                 found.append(grouping)
-    found.sort(key=lambda grouping: -grouping.contrast.drop)
+    found.sort(key=lambda grouping: (not grouping.flatters, -grouping.contrast.drop))
     return [_suspect(sample, grouping, aliases[grouping.column.name]) for grouping in found[:MOST_SUSPECTS]]
 
 
@@ -89,7 +94,7 @@ def _try(
     column = candidate
     if len(sample) > FOREST_ROWS and SMALL_GROUP * column.distinct > FOREST_ROWS:
         sample = sample.of_whole_groups(column.name, FOREST_ROWS)
-        column = sample.column(column.name)
+        column = sample.columns.get(column.name, sample.column(column.name))
     rows = sample.shuffled[~column.missing[sample.shuffled]]
     if column.distinct > MOST_DISTINCT * len(rows) or not sample.target.varies:
         return None
@@ -98,33 +103,56 @@ def _try(
         rows = rows[np.sort(np.unique(row_labels([sample.target, column, *features])[rows], return_index=True)[1])]
     rows = rows[:FOREST_ROWS]
     met = share_met(np.where(column.missing, -1, column.codes), sample.rows, folds)
-    if len(rows) < FEWEST_ROWS or met < LEAST_SHARE_MET or not anything_varies_with(sample, column, features):
+    if len(rows) < FEWEST_ROWS or met < LEAST_SHARE_MET:
         return None
-    forest, groups = Forest.on(sample, features), sample.table.groups
+    codes = column.codes[rows]
+    surely_subjects = sign.strong and (sign.named or column.distinct >= FEWEST_UNNAMED)
+    # A number that may be a dose says something about values that were not seen. A name does not.
+    is_a_name = surely_subjects and (sign.named or not column.numeric)
+    known = [feature for feature in features if feature is not column or not is_a_name]
+    errors_linked = surely_subjects and _linear_errors_shared(sample, column, known, rows)
+    if not errors_linked and not anything_varies_with(sample, column, features):
+        return None
+    groups, forest = sample.table.groups, Forest.on(sample, features)
     units = np.arange(len(rows)) if groups is None else groups[sample.rows[rows]]
+    seen, unseen = forest.errors_on_unseen(rows, units), Forest.on(sample, known).errors_on_unseen(rows, codes)
+    contrast = Contrast(np.square(seen).sum(axis=1), np.square(unseen).sum(axis=1), forest.variance(rows))
+    flatters = _matters(contrast, STRONG_SIGN if sign.strong else WEAK_SIGN)
+    if not flatters and (nearest := _by_neighbours(sample, column, sign, features, rows, units)):
+        contrast, flatters = nearest, True
+    shared = Resemblance.within(codes, unseen)
+    dependent = errors_linked and shared.reaches(SHARED_ERRORS)
+    # The stand-in sees only ranks. Where the target is mostly the subject's own, the user's model has the last word.
+    worth_a_fit = surely_subjects and Resemblance.within(codes, sample.outcomes[rows]).reaches(SHARED_TARGET)
+    if not (flatters or dependent or worth_a_fit):
+        return None
+    return _Grouping(candidate, sign, met, contrast, flatters, shared.correlation if dependent else None)
 
-    def losses(labels: Array) -> Array:
-        codes = np.unique(labels, return_inverse=True)[1]
-        parts = sample.rng().permutation(codes.max() + 1)[codes] % PARTS
-        return np.asarray(np.square(forest.held_out(rows, parts) - forest.answers[rows]).sum(axis=1))
 
-    contrast = Contrast(losses(units), losses(column.codes[rows]), float(forest.answers[rows].var(axis=0).sum()))
-    if _matters(contrast, STRONG_SIGN if sign.strong else WEAK_SIGN):
-        return _Grouping(candidate, sign, met, contrast)
+def _linear_errors_shared(sample: Sample, column: Column, features: Sequence[Column], rows: Array) -> bool:
+    """Cheap, and not fooled by a smooth effect of the column, which trees can only follow in steps."""
+    errors = ridge_errors(sample, features)
+    fitted = sample.shuffled[: len(errors)]
+    used = np.isin(fitted, rows)
+    return bool(used.any()) and Resemblance.within(column.codes[fitted[used]], errors[used]).z >= SHARED_ERRORS.z
+
+
+def _by_neighbours(
+    sample: Sample, column: Column, sign: Sign, features: Sequence[Column], rows: Array, units: Array
+) -> Contrast | None:
     # Equal inputs would make neighbours of any rows, and the column itself those of any category.
-    others = [feature for feature in features if feature.name != column.name]
-    if sum(feature.numeric and feature.distinct >= MEASUREMENT_VALUES for feature in others) >= 2:
-        nearest = Forest.on(sample, others).by_neighbours(rows, units, column.codes[rows])
-        if nearest and _matters(nearest, WEAK_SIGN) and (sign.strong or nearest.ratio >= NEIGHBOURS_RATIO):
-            return _Grouping(candidate, sign, met, nearest)
-    return None
+    others = [feature for feature in features if feature is not column]
+    if sum(feature.numeric and feature.distinct >= MEASUREMENT_VALUES for feature in others) < 2:
+        return None
+    nearest = Forest.on(sample, others).by_neighbours(rows, units, column.codes[rows])
+    clear = nearest and _matters(nearest, WEAK_SIGN) and (sign.strong or nearest.ratio >= NEIGHBOURS_RATIO)
+    return nearest if clear else None
 
 
 def _matters(contrast: Contrast, bar: _Bar) -> bool:
     costly = contrast.drop >= max(bar.skill_lost * contrast.skill, LEAST_DROP)
     multiplied = contrast.ratio >= bar.loss_ratio and contrast.drop >= bar.drop
-    learns = max(contrast.skill, contrast.drop / 2) >= LEAST_SKILL
-    return (costly or multiplied) and learns and contrast.z >= bar.z
+    return (costly or multiplied) and contrast.learns and contrast.z >= bar.z
 
 
 def _suspect(sample: Sample, grouping: _Grouping, aliases: list[str]) -> Suspect:
@@ -132,14 +160,29 @@ def _suspect(sample: Sample, grouping: _Grouping, aliases: list[str]) -> Suspect
     values = count(grouping.column.distinct, "value") + ("" if sample.complete else " in the sample")
     evidence = (
         f"{quote(name)} ({values}) {grouping.sign.wording}, and {grouping.share_met:.0%} of the test rows share "
-        f"theirs with a training row. A simple model's error is {contrast.ratio:.1f} times as large on values that "
-        "it has not seen."
+        "theirs with a training row."
     )
+    if grouping.flatters:
+        evidence += f" A simple model's error is {contrast.ratio:.1f} times as large on values that it has not seen."
+    elif grouping.shared_errors is None:
+        evidence += " Rows of one value have much the same target."
+    if grouping.shared_errors is not None:
+        evidence += (
+            f" Errors on rows of one value go together (correlation {grouping.shared_errors:.2f}), and intervals "
+            "and comparisons take those rows for independent."
+        )
     if aliases:
         evidence += f" {listing(aliases)} would make the same groups."
     fix = (
         f"If the model will meet new ones, add {quote(f'group: {name}')} under {quote('data')}. "
         f"If the same ones recur in production, add {quote(f'entity: {name}')}."
     )
-    columns = [name, *aliases[:1]]
-    return Suspect(columns=columns, proof=False, evidence=evidence, fix=fix, observed=contrast.ratio, remedy="group")
+    return Suspect(
+        columns=[name, *aliases[:1]],
+        proof=False,
+        evidence=evidence,
+        fix=fix,
+        observed=contrast.ratio if grouping.flatters else None,
+        remedy="group",
+        whatever_the_model=grouping.shared_errors is not None,
+    )

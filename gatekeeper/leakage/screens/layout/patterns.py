@@ -16,6 +16,7 @@ class Sign(NamedTuple):
 
     wording: str  # follows the column's name in a sentence
     strong: bool  # an ordinary feature rarely looks like this, so that less further evidence is needed
+    named: bool = False  # as an id
 
 
 def is_sorted(column: Column) -> bool:

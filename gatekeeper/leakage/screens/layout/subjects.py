@@ -16,6 +16,7 @@ MANY = 30
 FEWEST_REPEATS = 20
 MOST_DISTINCT = 0.9  # values for each row
 RUNS_FOR_EACH = 1.3
+MOST_PASSES = 2  # through all the subjects, as for left eyes and then right ones
 WITNESSES = 8
 ALIKE = 0.05  # share of another column's variance
 VERY_ALIKE = 0.25
@@ -24,8 +25,10 @@ VERY_ALIKE = 0.25
 def subject_sign(sample: Sample, column: Column, calendars: Sequence[Column]) -> Sign | None:
     if not _could_name_subjects(sample, column, calendars):
         return None
-    if named_as_subject(column):
-        return Sign("is named like an id", strong=True)
+    # `family` may be the family's size.
+    counts_things = column.numeric and column.distinct < MANY and not (flat(column) or _in_runs(column))
+    if named_as_subject(column) and not counts_things:
+        return Sign("is named like an id", strong=True, named=True)
     if named_as_time(column) or (column.distinct < FEWEST_UNNAMED and not evenly_used(column)):
         return None
     if _in_runs(column) and (not column.numeric or evenly_used(column) or _numbered(column)):
@@ -63,13 +66,15 @@ def _could_name_subjects(sample: Sample, column: Column, calendars: Sequence[Col
 
 
 def _in_runs(column: Column) -> bool:
-    """Each value fills one stretch of the file, or a few of equal length."""
+    """Each value fills one or two stretches of the file, or more of equal length."""
     starts = np.flatnonzero(np.r_[True, np.diff(column.codes) != 0, True])
     lengths = np.diff(starts)
     if len(column) - len(lengths) < FEWEST_REPEATS / 2:
         return False
     regular = lengths.mean() >= 3 and lengths.std() <= 0.1 * lengths.mean() and not climbs(column)
-    return bool(len(lengths) <= RUNS_FOR_EACH * len(column.counts) or regular)
+    few = lengths.mean() >= 4 and len(lengths) <= MOST_PASSES * len(column.counts)
+    passes = few and column.numeric and not climbs(column)  # an ordinary category may fill a few stretches too
+    return bool(len(lengths) <= RUNS_FOR_EACH * len(column.counts) or regular or passes)
 
 
 def _numbered(column: Column) -> bool:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from gatekeeper.arrays import Array
+from gatekeeper.data.names import words
 from gatekeeper.leakage.screens.columns import Column
-from gatekeeper.leakage.screens.layout.names import comes_round, named_as_subject, named_as_time, named_as_year, words
+from gatekeeper.leakage.screens.layout.names import comes_round, named_as_subject, named_as_time, named_as_year
 from gatekeeper.leakage.screens.layout.patterns import Sign, by_design, climbs, evenly_used, flat, is_sorted
 
 FEWEST_TIMES = 4
@@ -62,7 +63,9 @@ def counter_sign(column: Column, subjects: Sequence[Column]) -> Sign | None:
 
 def _named_counter(column: Column) -> bool:
     """A tenure in months has a name like a period's, but seldom the bare word."""
-    return named_as_time(column) and (evenly_used(column) or (len(words(column)) == 1 and column.levels[0] in (0, 1)))
+    return named_as_time(column) and (
+        evenly_used(column) or (len(words(column.name)) == 1 and column.levels[0] in (0, 1))
+    )
 
 
 def _could_tell_time(column: Column, fewest: int) -> bool:

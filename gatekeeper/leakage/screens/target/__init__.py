@@ -8,16 +8,18 @@ from gatekeeper.leakage.screens.layout.names import comes_round
 from gatekeeper.leakage.screens.layout.subjects import has_features_of_its_own
 from gatekeeper.leakage.screens.sample import Sample
 from gatekeeper.leakage.screens.target.boundaries import find_boundary
+from gatekeeper.leakage.screens.target.choices import find_choice
 from gatekeeper.leakage.screens.target.copies import as_copy, as_partial_copy
 from gatekeeper.leakage.screens.target.cuts import as_cut, find_divisions
 from gatekeeper.leakage.screens.target.encodings import find_encodings
 from gatekeeper.leakage.screens.target.formulas import find_formulas
 from gatekeeper.leakage.screens.target.history import History
 from gatekeeper.leakage.screens.target.markers import find_markers
+from gatekeeper.leakage.screens.target.named import as_follow_up, find_namesakes
 from gatekeeper.leakage.screens.target.offsets import find_offsets
 from gatekeeper.leakage.screens.target.pairs import find_pair
 from gatekeeper.leakage.screens.target.row_numbers import as_row_number
-from gatekeeper.leakage.screens.target.stand_ins import as_follow_up, find_stand_ins
+from gatekeeper.leakage.screens.target.stand_ins import find_stand_ins
 from gatekeeper.leakage.screens.target.windows import find_windows
 from gatekeeper.leakage.suspects import Suspect
 
@@ -51,7 +53,9 @@ def find_leaks(sample: Sample, layout: Layout) -> list[Suspect]:
     add(find_encodings(sample, unnamed()))
     formulas = find_formulas(sample, unnamed(), history)
     add(suspect for suspect in formulas if suspect.proof)
-    add(find_offsets(sample, ordinary(), named(), history))
+    add([find_choice(sample, unnamed(), history)])
+    in_formulas = {name for suspect in formulas for name in suspect.columns}
+    add(find_offsets(sample, ordinary(), named() | in_formulas, history))
     add(as_row_number(sample, column, layout) for column in unnamed())
     add(as_cut(sample, column, history) for column in ordinary())
     add(find_stand_ins(sample, ordinary(), history))
@@ -63,6 +67,7 @@ def find_leaks(sample: Sample, layout: Layout) -> list[Suspect]:
     if not found:  # the faintest signs, which a plainer leak's innocent relatives may show too
         add(find_windows(sample, unnamed(), history))
         add(as_partial_copy(sample, column, history) for column in ordinary())
+        add(find_namesakes(sample, ordinary(), history))
     add([as_follow_up(sample, unnamed())])
     return found[:MOST_SUSPECTS]
 

@@ -9,8 +9,9 @@ import numpy as np
 
 from gatekeeper.arrays import Array
 from gatekeeper.leakage.screens.columns import Column
-from gatekeeper.leakage.screens.proxy import FOREST_ROWS, Forest, ridge_skill
+from gatekeeper.leakage.screens.forest import FOREST_ROWS, Forest
 from gatekeeper.leakage.screens.sample import Sample
+from gatekeeper.leakage.screens.skill import ridge_skill
 from gatekeeper.leakage.screens.target.cuts import lies_in_a_gap
 from gatekeeper.leakage.screens.target.history import History
 from gatekeeper.leakage.screens.target.relations import depends_only_on_target
@@ -24,12 +25,13 @@ MOST_LEVELS = 30
 FEWEST_AMOUNTS = 20
 EXCEPTIONS = 0.02  # of those that chance would give
 # The class's share that is marked, less that of the other rows.
-ALL_BUT_THE_CLASS = MappingProxyType({"missing": 0.7, "special": 0.85, "level": np.inf})
+ALL_BUT_THE_CLASS = MappingProxyType({"missing": 0.7, "special": 0.85, "level": 0.85})
 WIDE_COVERAGE = 0.5
 LEAST_COVERAGE = 0.1
 MOST_DOUBTFUL = 6  # more columns than this that settle a class make an easy problem, not a leak
 TELLING = 0.15  # R² of the other features
 OTHERS_DOUBT = 0.3
+OTHERS_DOUBT_OF_A_FLAG = 0.5  # a vote along party lines is nearly the party, but so are the other votes
 ANOTHER_CAUSE = 0.25
 CLEAR = 4.0  # standard errors
 USUAL_OUTCOME = 0.75
@@ -159,7 +161,7 @@ def _settles_class(sample: Sample, mark: _Mark) -> _Verdict | None:
         # A few exceptions are allowed where the mark is all but the class itself, whichever class that is.
         leans = marked / target.counts - (size - marked) / (len(sample) - target.counts)
         code = int(leans.argmax())
-        if leans[code] < ALL_BUT_THE_CLASS[mark.kind]:
+        if leans[code] < ALL_BUT_THE_CLASS[mark.kind] or (mark.kind == "level" and target.distinct > 2):
             return _settles_classes(sample, mark, marked)
     return _Verdict(mark, target.codes == code, quote(sample.label(code)))
 
@@ -251,4 +253,5 @@ def _unexplained(sample: Sample, verdict: _Verdict, columns: Sequence[Column], a
     if not marked.any() or (clear and lifts[marked].mean() < ANOTHER_CAUSE * alike.mean()):
         return False
     doubt = float(np.mean(1 - expected[marked]) / (1 - verdict.outcome.mean()))
-    return doubt >= OTHERS_DOUBT and doubt * verdict.surprise >= LEAST_SURPRISE / 2
+    least = OTHERS_DOUBT_OF_A_FLAG if len(verdict.mark.column.counts) <= 3 else OTHERS_DOUBT
+    return doubt >= least and doubt * verdict.surprise >= LEAST_SURPRISE / 2

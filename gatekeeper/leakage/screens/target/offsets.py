@@ -24,7 +24,7 @@ EXACT = 1e-9
 def find_offsets(
     sample: Sample, columns: Sequence[Column], leaks: Collection[str], history: History
 ) -> Iterator[Suspect]:
-    """Known `leaks` are no keys: within their values, an innocent column may follow the target."""
+    """Known `leaks` and terms of formulas are no keys: within their values, any other term follows the target."""
     columns = [column for column in columns if column.numeric and column.distinct > 2 * sample.outcomes.shape[1]]
     keys = [c for c in sample.columns.values() if (c.could_name or c.dated) and len(c) - c.distinct >= FEWEST_FREE_ROWS]
     keys = [key for key in keys if key.name not in leaks]
@@ -36,7 +36,8 @@ def find_offsets(
             if unexplained <= CLOSE and not history.explains(unexplained) and not history.only_grows:
                 evidence = (
                     f"Within each value of {quote(key.name)}, {quote(column.name)} is a straight-line function of "
-                    f"{target_of(sample)}, as a leave-one-out mean is. A row's own label follows from it."
+                    f"{target_of(sample)}, as a leave-one-out mean or a share of a total is. "
+                    "A row's own label follows from it."
                 )
                 # On one day, the lags of series that move together are in proportion too.
                 yield leak([column.name], evidence, proof=unexplained <= EXACT and key.name != sample.table.spec.time)

@@ -7,8 +7,8 @@ import numpy as np
 
 from gatekeeper.arrays import Array
 from gatekeeper.leakage.screens.columns import Column
-from gatekeeper.leakage.screens.proxy import separation, skill_alone
 from gatekeeper.leakage.screens.sample import Sample
+from gatekeeper.leakage.screens.skill import separation, skill_alone
 from gatekeeper.leakage.screens.target.cuts import bands_of_target
 from gatekeeper.leakage.screens.target.fitting import standardised
 from gatekeeper.leakage.screens.target.history import History
@@ -95,7 +95,7 @@ def _together(sample: Sample, a: Column, b: Column, kind: int, history: History)
     skill, alone = _skill(sample, combined), max(_skill(sample, a), _skill(sample, b), 0.0)
     cancels = alone <= WEAK_ALONE and skill >= (LEAST_SKILL_FOR_CLASSES if sample.classifies else LEAST_SKILL)
     leads = skill >= TOO_GOOD and 1 - alone >= LEAD * max(1 - skill, 1 - PERFECT)
-    independent_causes = not sample.classifies and kind < 2 and abs(np.corrcoef(a.ranks, b.ranks)[0, 1]) < WEAK_ALONE
+    independent_causes = not sample.classifies and kind < 2 and abs(a.rank_correlation(b)) < WEAK_ALONE
     if not (cancels or leads) or independent_causes or history.explains(1 - skill):
         return None
     return (

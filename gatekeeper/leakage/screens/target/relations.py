@@ -6,8 +6,8 @@ import numpy as np
 
 from gatekeeper.arrays import Array
 from gatekeeper.leakage.screens.columns import Column
-from gatekeeper.leakage.screens.proxy import RIDGE_ROWS, linear_terms
 from gatekeeper.leakage.screens.sample import Sample
+from gatekeeper.leakage.screens.skill import RIDGE_ROWS, linear_terms
 from gatekeeper.leakage.screens.target.fitting import standardised
 
 FEWEST_ROWS = 250  # with fewer, a real relation would not show

@@ -7,8 +7,8 @@ from gatekeeper.leakage.screens.columns import Column
 from gatekeeper.leakage.screens.layout import Layout
 from gatekeeper.leakage.screens.layout.patterns import NEARLY_ALWAYS, is_sorted
 from gatekeeper.leakage.screens.layout.times import calendar_sign
-from gatekeeper.leakage.screens.proxy import separation, skill_alone
 from gatekeeper.leakage.screens.sample import Sample
+from gatekeeper.leakage.screens.skill import separation, skill_alone
 from gatekeeper.leakage.screens.target.wording import leak, percent, target_of
 from gatekeeper.leakage.suspects import Suspect
 from gatekeeper.text import quote

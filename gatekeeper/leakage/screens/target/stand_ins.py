@@ -6,9 +6,8 @@ import numpy as np
 
 from gatekeeper.arrays import Array
 from gatekeeper.leakage.screens.columns import Column
-from gatekeeper.leakage.screens.layout.names import named_as_duration
-from gatekeeper.leakage.screens.proxy import ridge_skill, separation, skill_alone
 from gatekeeper.leakage.screens.sample import Sample
+from gatekeeper.leakage.screens.skill import ridge_skill, separation, skill_alone
 from gatekeeper.leakage.screens.target.history import History
 from gatekeeper.leakage.screens.target.relations import depends_only_on_target
 from gatekeeper.leakage.screens.target.wording import leak, percent, target_of
@@ -32,9 +31,6 @@ MODEST = 0.75
 TWIN = 0.95
 SIBLING = 0.8
 FEWEST_STRANGERS = 5
-MOST_ENDINGS = 4
-FOLLOW_UP_SEPARATES = 0.35
-CLEAR = 2.5  # standard errors
 OTHERS_ADD = 0.4  # of the variance that the feature leaves
 # For each R² alone, how many times as much all other features together must leave unexplained.
 LEADS = ((0.95, 2.0), (0.9, 3.0), (0.8, 4.5))
@@ -61,26 +57,6 @@ def find_stand_ins(sample: Sample, columns: Sequence[Column], history: History) 
             alone = f"{quote(column.name)} alone explains {percent(skill)} of the variance of {target_of(sample)}"
             where = ", on the rows that have it." if skill >= TOO_GOOD and column.missing.mean() >= SPARSE else "."
             yield leak([column.name], alone + where + remark, observed=skill)
-
-
-def as_follow_up(sample: Sample, columns: Sequence[Column]) -> Suspect | None:
-    """Time under observation ends with the event. Only its name tells it from a cause, so it must lead them all."""
-    timed = [
-        column for column in columns if column.numeric and column.distinct > MOST_LEVELS and named_as_duration(column)
-    ]
-    if not timed or not sample.classifies or sample.target.distinct > MOST_ENDINGS:
-        return None
-    column = max(timed, key=lambda column: separation(sample, column))
-    best = separation(sample, column)
-    if best < max(FOLLOW_UP_SEPARATES, CLEAR / np.sqrt(len(sample) - sample.target.counts.max())):
-        return None
-    if any(separation(sample, other) > best for other in columns if not named_as_duration(other)):
-        return None
-    evidence = (
-        f"{quote(column.name)} is named like a duration, and tells the classes of {target_of(sample)} apart better "
-        "than any other feature. A duration that ends with the outcome is not known before it."
-    )
-    return leak([column.name], evidence, observed=best)
 
 
 def _is_strong(sample: Sample, column: Column, skill: float) -> bool:
@@ -111,7 +87,7 @@ def _skill(sample: Sample, column: Column) -> float:
 
 def _telltale(sample: Sample, column: Column, skill: float, others: Sequence[Column]) -> str | None:
     """A sentence on what sets the column apart from an honest strong feature, if anything does."""
-    likeness = {other.name: abs(np.corrcoef(column.ranks, other.ranks)[0, 1]) for other in others}
+    likeness = {other.name: abs(column.rank_correlation(other)) for other in others}
     distinct = [other for other in others if not likeness[other.name] >= TWIN]
     # The marks of both terms give the final mark away, and neither should excuse the other.
     strangers = [other for other in distinct if not likeness[other.name] >= SIBLING]
