@@ -41,16 +41,11 @@ RULE_OF_KIND = {
     "time": "undeclared_time",
 }
 HOSTS = (
-    "MASS/Pima.te",
-    "modeldata/credit_data",
-    "AER/HousePrices",
-    "AER/PhDPublications",
-    "AER/BankWages",
-    "ISLR/Default",
-    "carData/Arrests",
-    "carData/BEPS",
-    "openintro/babies",
-    "wooldridge/gpa2",
+    *("MASS/Pima.te", "modeldata/credit_data", "AER/HousePrices", "AER/PhDPublications", "AER/BankWages"),
+    *("ISLR/Default", "carData/Arrests", "carData/BEPS", "openintro/babies", "wooldridge/gpa2"),
+    *("mosaicData/Births78", "modeldata/hotel_rates", "plm/Males", "carData/KosteckiDillon"),  # dated or grouped
+    *("wooldridge/card", "stevedata/voteincome", "COUNT/azpro", "Stat2Data/MetroCommutes"),  # held out, as are the next
+    *("stevedata/turnips", "mlmRev/Contraception"),
 )
 MOST_ROWS = 5_000
 MOST_BYSTANDERS = 2
@@ -80,13 +75,14 @@ def real_cases() -> Iterator[Case]:
     for entry in entries:
         spec, stage = DataSpec(target=entry["target"], task=entry["task"]), entry["stage"]
         frame = load(entry["table"]).drop(columns=entry["drop"].split()).dropna(subset=spec.target)
+        frame = frame[[*entry["only"].split(), spec.target]] if entry["only"] else frame
         frame, name = frame.reset_index(drop=True), f"{entry['table']} ({spec.target})"
         yield Case(entry["kind"], stage, name, frame, spec, frozenset(entry["culprits"].split()))
         if entry["table"] in HOSTS:
             classes = spec.task == "classification"
             y = pd.Series(pd.factorize(frame[spec.target])[0] if classes else frame[spec.target], dtype=float)
             for shape, columns in plants(y, classes, np.random.default_rng(0)).items():
-                yield Case("planted", "tuning", f"{name}, {shape}", frame.assign(**columns), spec, frozenset(["leak"]))
+                yield Case("planted", stage, f"{name}, {shape}", frame.assign(**columns), spec, frozenset(["leak"]))
 
 
 def generated_cases() -> Iterator[Case]:

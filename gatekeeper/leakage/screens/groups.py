@@ -10,7 +10,7 @@ from gatekeeper.arrays import Array
 from gatekeeper.leakage.screens.columns import Column, row_labels
 from gatekeeper.leakage.screens.forest import FOREST_ROWS, Contrast, Forest
 from gatekeeper.leakage.screens.layout.patterns import Sign
-from gatekeeper.leakage.screens.layout.subjects import MOST_DISTINCT
+from gatekeeper.leakage.screens.layout.subjects import MANY, MOST_DISTINCT
 from gatekeeper.leakage.screens.near_copies import MEASUREMENT_VALUES
 from gatekeeper.leakage.screens.overlap import share_met
 from gatekeeper.leakage.screens.resemblance import Resemblance, anything_varies_with
@@ -28,8 +28,9 @@ LEAST_SHARE_MET = 0.2
 LEAST_DROP = 0.06  # in R²
 NEIGHBOURS_RATIO = 2.0  # places on a map have neighbours too
 SAME_GROUPS = 0.98
-FEWEST_UNNAMED = 12  # fewer values with effects of their own are an ordinary category
-SHARED_ERRORS = Resemblance(correlation=0.08, z=3.0)
+SHARED_ERRORS = Resemblance(correlation=0.05, z=3.0)
+SHARED_ERRORS_OF_A_CATEGORY = Resemblance(correlation=0.25, z=6.0)
+LINEAR_Z = 2.0
 SHARED_TARGET = Resemblance(correlation=0.5, z=5.0)
 
 
@@ -70,8 +71,8 @@ def find_groups(
             aliases[twin].append(column.name)
         # A region is lost along with its stores, and an age with its patients: the finer column says it all.
         elif len(aliases) < MOST_CANDIDATES and not any(column.constant_within(f.column) >= SAME_GROUPS for f in found):
-            if found and not candidates[column.name].strong:
-                break
+            if found and not candidates[column.name].strong and column.numeric:
+                continue
             aliases[column.name] = []
             if grouping := _try(sample, folds, column, candidates[column.name], leaks, copied):
                 found.append(grouping)
@@ -106,11 +107,11 @@ def _try(
     if len(rows) < FEWEST_ROWS or met < LEAST_SHARE_MET:
         return None
     codes = column.codes[rows]
-    surely_subjects = sign.strong and (sign.named or column.distinct >= FEWEST_UNNAMED)
+    maybe_subjects = sign.strong or (not column.numeric and column.distinct >= MANY)
     # A number that may be a dose says something about values that were not seen. A name does not.
-    is_a_name = surely_subjects and (sign.named or not column.numeric)
+    is_a_name = sign.named or (sign.strong and not column.numeric)
     known = [feature for feature in features if feature is not column or not is_a_name]
-    errors_linked = surely_subjects and _linear_errors_shared(sample, column, known, rows)
+    errors_linked = maybe_subjects and _linear_errors_shared(sample, column, known, rows)
     if not errors_linked and not anything_varies_with(sample, column, features):
         return None
     groups, forest = sample.table.groups, Forest.on(sample, features)
@@ -121,9 +122,9 @@ def _try(
     if not flatters and (nearest := _by_neighbours(sample, column, sign, features, rows, units)):
         contrast, flatters = nearest, True
     shared = Resemblance.within(codes, unseen)
-    dependent = errors_linked and shared.reaches(SHARED_ERRORS)
+    dependent = errors_linked and shared.reaches(SHARED_ERRORS if sign.strong else SHARED_ERRORS_OF_A_CATEGORY)
     # The stand-in sees only ranks. Where the target is mostly the subject's own, the user's model has the last word.
-    worth_a_fit = surely_subjects and Resemblance.within(codes, sample.outcomes[rows]).reaches(SHARED_TARGET)
+    worth_a_fit = sign.strong and Resemblance.within(codes, sample.outcomes[rows]).reaches(SHARED_TARGET)
     if not (flatters or dependent or worth_a_fit):
         return None
     return _Grouping(candidate, sign, met, contrast, flatters, shared.correlation if dependent else None)
@@ -134,7 +135,7 @@ def _linear_errors_shared(sample: Sample, column: Column, features: Sequence[Col
     errors = ridge_errors(sample, features)
     fitted = sample.shuffled[: len(errors)]
     used = np.isin(fitted, rows)
-    return bool(used.any()) and Resemblance.within(column.codes[fitted[used]], errors[used]).z >= SHARED_ERRORS.z
+    return bool(used.any()) and Resemblance.within(column.codes[fitted[used]], errors[used]).z >= LINEAR_Z
 
 
 def _by_neighbours(

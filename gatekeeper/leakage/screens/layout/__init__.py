@@ -7,7 +7,7 @@ import numpy as np
 from gatekeeper.leakage.screens.columns import Column
 from gatekeeper.leakage.screens.layout.names import named_as_subject, named_as_time
 from gatekeeper.leakage.screens.layout.patterns import Sign, climbs, is_sorted
-from gatekeeper.leakage.screens.layout.subjects import subject_sign
+from gatekeeper.leakage.screens.layout.subjects import has_features_of_its_own, subject_sign
 from gatekeeper.leakage.screens.layout.times import calendar_sign, counter_sign
 from gatekeeper.leakage.screens.sample import Sample
 
@@ -18,6 +18,7 @@ SMOOTH = 0.6  # correlation of each value's mean target with the next one's
 class Layout:
     clocks: dict[str, Sign]
     subjects: dict[str, Sign]
+    sure_subjects: frozenset[str]  # the others may as well be categories, or leaks
 
 
 def lay_out(sample: Sample) -> Layout:
@@ -31,7 +32,11 @@ def lay_out(sample: Sample) -> Layout:
     sure = [columns[name] for name, sign in clocks.items() if sign.strong]
     for name in [name for name in clocks if name in subjects]:
         del (subjects if _keeps_time(sample, columns[name], sure) else clocks)[name]
-    return Layout(clocks, subjects)
+    return Layout(clocks, subjects, frozenset(n for n in subjects if _is_sure(sample, columns[n], subjects[n])))
+
+
+def _is_sure(sample: Sample, column: Column, sign: Sign) -> bool:
+    return sign.strong or (not column.numeric and has_features_of_its_own(sample, column))
 
 
 def _keeps_time(sample: Sample, column: Column, clocks: list[Column]) -> bool:

@@ -15,7 +15,8 @@ _CALENDAR_WORD = re.compile("jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon
 _SUBJECT = re.compile(
     "subject|subj|patient|participant|respondent|person|individual|user|customer|cust|client|member|account|firm|"
     "company|speaker|household|family|device|machine|sensor|station|session|vehicle|driver|unit|site|store|shop|sku|"
-    "seller|merchant|player|animal|cluster|student|pupil|child|employee|worker|rater|clinic|litter|batch|replicate"
+    "seller|merchant|player|animal|cluster|student|pupil|child|employee|worker|rater|clinic|hospital|school|"
+    "team|farm|plot|village|litter|batch|wafer|replicate"
 )
 _KEY = re.compile("id|no|nr|num|number|code|name|key|uuid")
 _RUN_TOGETHER = re.compile(f"({_SUBJECT.pattern})({_KEY.pattern})|idcode|u?subjid|[hpu]id|uuid")
@@ -28,8 +29,10 @@ def named_as_subject(column: Column) -> bool:
     match parts:
         case [*_, "id" | "uuid"] | ["id", _]:
             return True
+        case [*_, word] if _RUN_TOGETHER.fullmatch(word):
+            return True
         case [word]:
-            return bool(_SUBJECT.fullmatch(word) or _RUN_TOGETHER.fullmatch(word))
+            return bool(_SUBJECT.fullmatch(word))
         case [word, key]:
             return bool(_SUBJECT.fullmatch(word) and _KEY.fullmatch(key))
     return False

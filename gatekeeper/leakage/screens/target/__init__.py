@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from gatekeeper.leakage.screens.columns import Column
 from gatekeeper.leakage.screens.layout import Layout
 from gatekeeper.leakage.screens.layout.names import comes_round
-from gatekeeper.leakage.screens.layout.subjects import has_features_of_its_own
 from gatekeeper.leakage.screens.sample import Sample
 from gatekeeper.leakage.screens.target.boundaries import find_boundary
 from gatekeeper.leakage.screens.target.choices import find_choice
@@ -45,12 +44,12 @@ def find_leaks(sample: Sample, layout: Layout) -> list[Suspect]:
     def ordinary() -> list[Column]:
         """A subject or a clock may well predict the target. That is for the other rules to judge."""
         columns = (column for column in unnamed() if column.name not in layout.clocks)
-        return [column.patterns or column for column in columns if not _names_subjects(sample, column, layout)]
+        return [column.patterns or column for column in columns if column.name not in layout.sure_subjects]
 
     if not sample.target.varies:
         return found
     add(as_copy(sample, column, history) for column in unnamed())
-    add(find_encodings(sample, unnamed()))
+    add(find_encodings(sample, unnamed(), history))
     formulas = find_formulas(sample, unnamed(), history)
     add(suspect for suspect in formulas if suspect.proof)
     add([find_choice(sample, unnamed(), history)])
@@ -70,11 +69,6 @@ def find_leaks(sample: Sample, layout: Layout) -> list[Suspect]:
         add(find_namesakes(sample, ordinary(), history))
     add([as_follow_up(sample, unnamed())])
     return found[:MOST_SUSPECTS]
-
-
-def _names_subjects(sample: Sample, column: Column, layout: Layout) -> bool:
-    sign = layout.subjects.get(column.name)
-    return sign is not None and (sign.strong or (not column.numeric and has_features_of_its_own(sample, column)))
 
 
 def _categories(sample: Sample, columns: list[Column], layout: Layout) -> set[str]:

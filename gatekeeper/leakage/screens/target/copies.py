@@ -65,7 +65,9 @@ def as_partial_copy(sample: Sample, column: Column, history: History) -> Suspect
         elsewhere = "is unrelated to it on the others"
     else:
         return None
-    if history.only_grows or history.explains(float(np.mean((x - y) ** 2) / y.var())):
+    could_be_a_lag = history.explains(float(np.mean((x - y) ** 2) / y.var()))
+    # A running maximum is equal on some rows too, and never beyond.
+    if history.only_grows or (could_be_a_lag and (equal.mean() < 0.5 or history.repeats(equal.mean()))):
         return None
     evidence = (
         f"{quote(column.name)} equals {target_of(sample)} on {percent(equal.mean())} of the rows, and {elsewhere}."

@@ -119,7 +119,7 @@ def bands_of_target(sample: Sample, column: Column, wording: str, history: Histo
         return None  # errors that gather at the cut are those of an honest predictor
     if lies_in_a_gap(target, values[cut - 1], values[cut]):
         return None
-    if history.explains(4 * wrong.mean()):
+    if history.explains_side(values[cut - 1], int(wrong.sum()), size):
         return None
     right = 1 - float(wrong.mean())
     evidence = (

@@ -9,6 +9,8 @@ import pandas as pd
 from gatekeeper.arrays import Array
 from gatekeeper.leakage.screens.columns import Column, numbers_in
 from gatekeeper.leakage.screens.sample import Sample
+from gatekeeper.leakage.screens.skill import skill_alone
+from gatekeeper.leakage.screens.target.history import NO_EXCUSE, History
 from gatekeeper.leakage.screens.target.wording import leak, target_of
 from gatekeeper.leakage.suspects import Suspect
 from gatekeeper.text import count, quote
@@ -31,7 +33,7 @@ LEAST_SURPRISE = 10.0  # in nats
 ADVICE = ", and encode inside the model's pipeline, as scikit-learn's `TargetEncoder` does"
 
 
-def find_encodings(sample: Sample, columns: Sequence[Column]) -> Iterator[Suspect]:
+def find_encodings(sample: Sample, columns: Sequence[Column], history: History) -> Iterator[Suspect]:
     numeric = [c for c in columns if c.numeric and not c.dated and FEWEST_MEANS <= c.distinct < len(c)]
     numeric = [column for column in numeric if column.missing.mean() <= 0.5]
     on_scale = {column.name for column in numeric if _on_the_targets_scale(sample, column)}
@@ -51,8 +53,14 @@ def find_encodings(sample: Sample, columns: Sequence[Column]) -> Iterator[Suspec
         full = whole.column(column.name)
         groupings = chain([full], (whole.column(key.name) for key in fixing))
         evidence = next(filter(None, (_as_mean(whole, full, key, column.name in on_scale) for key in groupings)), None)
-        if evidence:
+        if evidence and (evidence[1] or not _could_be_a_lag(sample, column, history)):
             yield leak([column.name], evidence[0], proof=evidence[1], advice=ADVICE)
+
+
+def _could_be_a_lag(sample: Sample, column: Column, history: History) -> bool:
+    """That of a smooth series is close to the target's mean at each of its values too."""
+    unexplained = 1 - skill_alone(sample, column)
+    return unexplained < NO_EXCUSE and history.explains(unexplained)
 
 
 def _on_the_targets_scale(sample: Sample, column: Column) -> bool:

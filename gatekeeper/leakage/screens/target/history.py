@@ -9,7 +9,7 @@ import numpy as np
 from gatekeeper.arrays import Array
 from gatekeeper.leakage.screens.columns import factorized
 from gatekeeper.leakage.screens.layout import Layout
-from gatekeeper.leakage.screens.layout.patterns import evenly_used
+from gatekeeper.leakage.screens.layout.patterns import NEARLY_ALWAYS, evenly_used
 from gatekeeper.leakage.screens.sample import Sample
 
 MOST_ROWS = 50_000
@@ -20,6 +20,8 @@ RECENT_VALUES = 3
 CLEARLY_BETTER = 0.5  # of the variance that the past leaves unexplained
 NO_EXCUSE = 0.4  # a past that leaves this much unexplained
 PERFECT = 1e-6
+LUCK = 3  # errors that may be absent by chance
+SHARED_TIMES = 0.3  # of the rows have the time of the one before; two whole series give a half
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,17 @@ class History:
     def explains(self, unexplained: float) -> bool:
         """Whether the past leaves about as little of the target's variance unexplained as this share."""
         return self._unexplained < NO_EXCUSE and max(unexplained, PERFECT) >= CLEARLY_BETTER * self._unexplained
+
+    def explains_side(self, cut: float, mistakes: int, rows: int) -> bool:
+        """Whether the past tells about as well on which side of a cut the target lies as with so few errors."""
+        if not self._unexplained < NO_EXCUSE:
+            return False
+        crossings = (np.mean((y[at] > cut) != (y[at - lag] > cut)) for y, lag, at in self._steps())
+        return (mistakes + LUCK) / rows >= CLEARLY_BETTER * min(crossings, default=0.0)
+
+    def repeats(self, share: float) -> bool:
+        """Whether the target equals an earlier value of its own on anything like this share of the rows."""
+        return any(np.mean(y[at] == y[at - lag]) >= CLEARLY_BETTER * share for y, lag, at in self._steps())
 
     def comes_first(self, marked: Array) -> bool:
         """Whether these rows of the sample are the earliest, as those are for which a lag is missing."""
@@ -67,17 +80,26 @@ class History:
         orders = [np.lexsort((sample.rng().permutation(len(rows)), times)) for rows, times in timed]
         return [(rows[order], times[order]) for (rows, times), order in zip(timed, orders, strict=True)]
 
+    def _steps(self) -> Iterator[tuple[Array, int, Array]]:
+        """Each series with a lag of one and of one season, and the positions that have such an earlier value."""
+        for y, key in self._series():
+            yield from ((y, lag, at) for lag in {1, _season(y, key)} if len(at := _with_past(key, lag)))
+
     def _series(self) -> Iterator[tuple[Array, Array]]:
         """The target in time order, as one series and as one for each value of a key, with those values."""
-        table = self.sample.table
-        columns = self.sample.columns.values()
+        table, layout, columns = self.sample.table, self.layout, self.sample.columns.values()
+        sure = {table.spec.entity, table.spec.group, *layout.sure_subjects}
         keys = [c.name for c in columns if evenly_used(c) and c.whole] + [c.name for c in columns if not c.numeric]
-        names = [name for name in (table.spec.entity, table.spec.group, *self.layout.subjects, *keys) if name]
+        names = list(dict.fromkeys(filter(None, (table.spec.entity, table.spec.group, *layout.subjects, *keys))))
         for rows, times in self._timelines:
-            codes = [factorized(table.frame[name].take(rows))[0] for name in list(dict.fromkeys(names))[:MOST_KEYS]]
-            for key in (np.zeros(len(rows)), *codes):
+            is_panel = np.mean(np.diff(times) == 0) >= SHARED_TIMES
+            for name in (None, *names[:MOST_KEYS]):
+                key = factorized(table.frame[name].take(rows))[0] if name else np.zeros(len(rows))
                 order = np.argsort(key, kind="stable")
-                if np.mean((np.diff(key[order]) == 0) & (np.diff(times[order]) != 0)) >= 0.5:
+                follows, later = np.diff(key[order]) == 0, np.diff(times[order]) != 0
+                # Any column may name the series of a panel. Elsewhere a leak would, and so excuse itself.
+                is_key = name is None or name in sure or (is_panel and later[follows].mean() >= NEARLY_ALWAYS)
+                if is_key and np.mean(follows & later) >= 0.5:
                     yield table.y[rows[order]], key[order]
 
     @cached_property
@@ -98,13 +120,21 @@ def _after_lags(y: Array, key: Array) -> float:
     y = (y - y.mean()) / y.std()
     if not np.isfinite(y).all():
         return np.inf
-    longest = int(min(LONGEST_SEASON, len(y) / len(np.unique(key)) / 2))
-    likeness = np.fft.irfft(np.abs(np.fft.rfft(y, 2 * len(y))) ** 2)[1 : longest + 2]
-    season = 1 + int(np.argmax(likeness / (len(y) - np.arange(len(likeness)))))
     least = np.inf
-    for lags in ([1], [season], list(range(1, RECENT_VALUES + 1))):
-        rows = np.flatnonzero(key[lags[-1] :] == key[: -lags[-1]]) + lags[-1]
-        if len(rows) >= max(10, len(y) / 4):
+    for lags in ([1], [_season(y, key)], list(range(1, RECENT_VALUES + 1))):
+        if len(rows := _with_past(key, lags[-1])):
             past = np.column_stack([np.ones(len(rows)), *(y[rows - lag] for lag in lags)])
             least = min(least, float(np.mean(np.square(y[rows] - past @ np.linalg.lstsq(past, y[rows])[0]))))
     return least
+
+
+def _season(y: Array, key: Array) -> int:
+    longest = int(min(LONGEST_SEASON, len(y) / len(np.unique(key)) / 2))
+    likeness = np.fft.irfft(np.abs(np.fft.rfft(y - y.mean(), 2 * len(y))) ** 2)[1 : longest + 2]
+    return 1 + int(np.argmax(likeness / (len(y) - np.arange(len(likeness)))))
+
+
+def _with_past(key: Array, lag: int) -> Array:
+    """The positions that have a value of their own series this far back; none if they are few."""
+    rows = np.flatnonzero(key[lag:] == key[:-lag]) + lag
+    return rows if len(rows) >= max(10, len(key) / 4) else rows[:0]

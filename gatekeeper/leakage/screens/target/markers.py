@@ -94,7 +94,7 @@ def find_markers(
     for column in columns:
         marks = (mark for mark in _marks(sample, column) if mark.kind != "level" or column.name in categories)
         verdicts = [v for mark in marks if (v := settle(sample, mark)) and v.surprise >= LEAST_SURPRISE]
-        verdicts = [v for v in verdicts if not _by_the_past(v, history)]
+        verdicts = [v for v in verdicts if not _by_the_past(sample, v, history)]
         if verdicts:
             best = max(verdicts, key=lambda verdict: (_plain(sample, verdict), verdict.surprise))
             (plain if _plain(sample, best) else doubtful).append(best)
@@ -110,10 +110,15 @@ def find_markers(
         yield leak([mark.column.name], evidence, observed=verdict.purity)
 
 
-def _by_the_past(verdict: _Verdict, history: History) -> bool:
+def _by_the_past(sample: Sample, verdict: _Verdict, history: History) -> bool:
     if verdict.mark.kind == "missing":
         return history.comes_first(verdict.mark.column.missing)
-    return history.explains(1 - verdict.agreement)
+    if sample.classifies or verdict.outcome.mean() > WIDEST_RANGE_OF_A_LEVEL:
+        return history.explains(1 - verdict.agreement)
+    # A mark on some of a range's rows agrees little with the range. What counts is how seldom it is wrong.
+    y, inside, marked = sample.target.numbers, verdict.outcome, verdict.mark.rows
+    cut = y[~inside].max() if y[inside].max() == y.max() else y[inside].max()
+    return history.explains_side(cut, int((marked & ~inside).sum()), int(marked.sum() / (2 * inside.mean())))
 
 
 def _marks(sample: Sample, column: Column) -> Iterator[_Mark]:
@@ -253,5 +258,6 @@ def _unexplained(sample: Sample, verdict: _Verdict, columns: Sequence[Column], a
     if not marked.any() or (clear and lifts[marked].mean() < ANOTHER_CAUSE * alike.mean()):
         return False
     doubt = float(np.mean(1 - expected[marked]) / (1 - verdict.outcome.mean()))
-    least = OTHERS_DOUBT_OF_A_FLAG if len(verdict.mark.column.counts) <= 3 else OTHERS_DOUBT
+    imperfect_flag = len(verdict.mark.column.counts) <= 3 and verdict.purity < 1
+    least = OTHERS_DOUBT_OF_A_FLAG if imperfect_flag else OTHERS_DOUBT
     return doubt >= least and doubt * verdict.surprise >= LEAST_SURPRISE / 2
