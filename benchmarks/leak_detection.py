@@ -23,6 +23,8 @@ from leak_screens import RULES
 from sklearn import datasets
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.metrics import r2_score
+from sklearn.model_selection import GroupKFold, KFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OrdinalEncoder
 from threadpoolctl import threadpool_limits
@@ -125,6 +127,22 @@ def findings(case: Case) -> list[tuple[str, list[str], bool]]:
     return [(one["rule"], one["columns"], one["status"] == "fail") for one in raised]
 
 
+def groups_matter(case: Case) -> bool:
+    """Whether scikit-learn's forest has some skill, and loses a tenth of it on unseen groups. The gate has no say."""
+    X, y = case.frame.drop(columns=case.spec.target), case.frame[case.spec.target]
+    X = X.apply(lambda column: column if column.dtype.kind in "iuf" else pd.factorize(column, sort=True)[0])
+    y = pd.get_dummies(y, dtype=float) if case.spec.task == "classification" else y
+
+    def skill(X: pd.DataFrame, **split) -> float:
+        predicted = cross_val_predict(RandomForestRegressor(30, max_features=0.5, random_state=0), X, y, **split)
+        return r2_score(y, predicted, multioutput="variance_weighted")
+
+    claimed = skill(X, cv=KFold(shuffle=True, random_state=0))
+    by_group = GroupKFold(shuffle=True, random_state=0)
+    honest = (skill(X.drop(columns=name), cv=by_group, groups=X[name].fillna(-1)) for name in case.culprits)
+    return claimed >= 0.1 and min(honest) <= 0.9 * claimed
+
+
 def main() -> None:
     tally, blocked = defaultdict(list), 0
     for case in chain(real_cases(), generated_cases()):
@@ -136,11 +154,13 @@ def main() -> None:
             said = {name for rule, columns, _ in raised if rule == RULE_OF_KIND[case.kind] for name in columns}
             flagged = bool(said & case.culprits) and len(said - case.culprits) <= MOST_BYSTANDERS
         tally[case.kind, case.stage].append(flagged)
+        if case.kind == "groups" and groups_matter(case):
+            tally["groups that matter", case.stage].append(flagged)
         if flagged == (case.kind == "clean"):
             print(f"{'false alarm' if flagged else 'missed':12}{case.kind:8}{case.name} {raised or ''}", flush=True)
     print()
     for (kind, stage), flags in sorted(tally.items()):
-        print(f"{kind:8}{stage:10}{sum(flags):4} of {len(flags):<4} flagged ({np.mean(flags):.0%})")
+        print(f"{kind:20}{stage:10}{sum(flags):4} of {len(flags):<4} flagged ({np.mean(flags):.0%})")
     print(f"clean tables blocked: {blocked}")
 
 

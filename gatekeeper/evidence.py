@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 
 from gatekeeper.arrays import Array
-from gatekeeper.data.roles import matching, require_column
+from gatekeeper.data.names import matching
+from gatekeeper.data.roles import require_column
 from gatekeeper.engine import scoring
 from gatekeeper.engine.answers import Answers
 from gatekeeper.engine.evaluation import Evaluation
 from gatekeeper.engine.worker import Task
-from gatekeeper.errors import GateError
-from gatekeeper.leakage.suspects import Detection
+from gatekeeper.leakage.suspects import Detected
 from gatekeeper.measure import estimates, naive
 from gatekeeper.measure.estimates import Estimate, Layout, Summary
 from gatekeeper.measure.metric import Metric
@@ -48,7 +48,7 @@ class Rival(NamedTuple):
 class Evidence:
     evaluation: Evaluation
     metrics: Mapping[str, MetricSpec]
-    detections: dict[str, Detection | GateError] = field(default_factory=dict)
+    detections: Detected = field(default_factory=dict)
     rivals: list[Rival] = field(default_factory=list)
     no_rival: str = "No baseline was asked for: pass `--base`, or set `baseline`."
     policy_changes: list[PolicyChange] | None = None

@@ -5,6 +5,7 @@ written by `quote` and found again by `segments`, so that each format can keep t
 """
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 
@@ -12,14 +13,28 @@ LONGEST_QUOTE = 200
 _QUOTED = re.compile(r"(?<!`)(`{1,200})(?!`)(.{1,1000}?)(?<!`)\1(?!`)")
 
 
+def folded(name: str) -> str:
+    """The name without what people do not see as a difference: case, outer spaces, composed accents."""
+    return unicodedata.normalize("NFKC", name).replace("\ufeff", "").strip().casefold()
+
+
+def printable(text: str) -> str:
+    """One line, without control characters."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
+
+
+def fence(text: str, shortest: int = 1) -> str:
+    """More backticks in a row than the text holds."""
+    return "`" * max([shortest, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
 def quote(value: object) -> str:
     """The value on one line, fenced by more backticks than it holds."""
-    text = "".join(c if c.isprintable() else " " for c in str(value)[: LONGEST_QUOTE + 1]) or '""'
+    text = printable(str(value)[: LONGEST_QUOTE + 1]) or '""'
     if len(text) > LONGEST_QUOTE:
         text = text[: LONGEST_QUOTE - 2] + "…"
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     pad = " " if "`" in text or (text[0] == text[-1] == " " and text.strip()) else ""
-    return f"{fence}{pad}{text}{pad}{fence}"
+    return f"{fence(text)}{pad}{text}{pad}{fence(text)}"
 
 
 def segments(message: str) -> Iterator[tuple[str, bool]]:
@@ -56,6 +71,10 @@ def number(value: float, beside: float | None = None) -> str:
         if beside is None or (shown > beside, shown < beside) == (value > beside, value < beside):
             break
     return text
+
+
+def signed(value: float, beside: float | None = None) -> str:
+    return ("+" if value > 0 else "") + number(value, beside)
 
 
 def exact(value: float) -> str:

@@ -4,8 +4,7 @@ from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 
 from gatekeeper import __version__
-
-FORMATS = ("json", "markdown", "html", "junit", "sarif")
+from gatekeeper.render.formats import SUFFIXES
 
 
 def _jobs(text: str) -> int | None:
@@ -46,7 +45,7 @@ def parser() -> ArgumentParser:
 
     check = command("check", "cross-validate each policy's model and judge it")
     _policies(check)
-    _reports(check, FORMATS)
+    _reports(check, tuple(SUFFIXES))
     check.add_argument("--template", type=Path, metavar="FILE", help="a Jinja2 template for the Markdown report")
     check.add_argument(
         "--predictions", type=Path, metavar="FILE", help="write one gate's out-of-fold predictions (.csv or .parquet)"
@@ -64,7 +63,7 @@ def parser() -> ArgumentParser:
     compare.add_argument("policy", type=Path, metavar="POLICY")
     compare.add_argument("first", metavar="MODEL", help="file.py:name or package.module:name")
     compare.add_argument("others", nargs="+", metavar="MODEL")
-    _reports(compare, FORMATS[:2])
+    _reports(compare, ("json", "markdown"))
     _running(compare)
 
     init = command("init", "write a first policy from a data file")

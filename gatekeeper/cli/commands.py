@@ -5,19 +5,16 @@ import json
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from gatekeeper.engine import machine
 from gatekeeper.errors import GateError
 from gatekeeper.gate.options import Options
-from gatekeeper.render import files
+from gatekeeper.render import files, formats
 from gatekeeper.render.inert import log
 from gatekeeper.text import count, quote
-
-if TYPE_CHECKING:
-    from gatekeeper.report import Results
 
 
 def _options(arguments: Namespace, *names: str) -> Options:
@@ -31,17 +28,17 @@ def _collect_from_here() -> None:
     gc.enable()
 
 
-def _deliver(arguments: Namespace, summary: Callable[[bool], str], formats: dict[str, Callable[[], str]]) -> bool:
+def _deliver(arguments: Namespace, summary: Callable[[bool], str], reports: Mapping[str, Callable[[], str]]) -> bool:
     """Write every report that can be written, and say whether all could."""
-    wanted = {name: place for name in formats if (place := getattr(arguments, name))}
+    wanted = {name: place for name in reports if (place := getattr(arguments, name))}
     stream = sys.stderr if "-" in wanted.values() else sys.stdout
     failures = []
     for name, place in wanted.items():
         try:
             if place == "-":
-                sys.stdout.write(formats[name]())
+                sys.stdout.write(reports[name]())
             else:
-                files.write(Path(place), formats[name]())
+                files.write(Path(place), reports[name]())
         except GateError as error:
             failures.append(error.message)
     stream.write(summary(stream.isatty() and not os.environ.get("NO_COLOR")))
@@ -58,28 +55,11 @@ def check(arguments: Namespace) -> int:
 
     _collect_from_here()
     run = Run(arguments.policies, options)
-    formats = _formats(run.results, arguments.template)
-    delivered = _deliver(arguments, lambda colour: terminal.render(run.results, colour, arguments.verbose), formats)
+    reports = {name: partial(formats.render, name, run.results, arguments.template) for name in formats.SUFFIXES}
+    delivered = _deliver(arguments, lambda colour: terminal.render(run.results, colour, arguments.verbose), reports)
     if run.predictions is not None:
         files.write(arguments.predictions, run.predictions)
     return run.results.exit_status if delivered else 2
-
-
-def _formats(results: "Results", template: Path | None) -> dict[str, Callable[[], str]]:
-    from importlib import import_module
-
-    from gatekeeper.rules.manual import descriptions
-
-    def render(name: str, *more: object) -> str:
-        return str(import_module(f"gatekeeper.render.{name}").render(results, *more))
-
-    return {
-        "json": lambda: results.model_dump_json(indent=1) + "\n",
-        "markdown": lambda: render("markdown", template),
-        "html": lambda: render("html"),
-        "junit": lambda: render("junit"),
-        "sarif": lambda: render("sarif", descriptions()),
-    }
 
 
 def compare(arguments: Namespace) -> int:
@@ -89,8 +69,8 @@ def compare(arguments: Namespace) -> int:
 
     _collect_from_here()
     ranked = rank(arguments.policy, [arguments.first, *arguments.others], options)
-    formats = {"json": lambda: ranked.model_dump_json(indent=1) + "\n", "markdown": lambda: ranking.markdown(ranked)}
-    return 0 if _deliver(arguments, lambda _: ranking.terminal(ranked), formats) else 2
+    reports = {"json": lambda: ranked.model_dump_json(indent=1) + "\n", "markdown": lambda: ranking.markdown(ranked)}
+    return 0 if _deliver(arguments, lambda _: ranking.terminal(ranked), reports) else 2
 
 
 def init(arguments: Namespace) -> int:

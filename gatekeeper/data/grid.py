@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gatekeeper.data.names import PolicyNames, folded
+from gatekeeper.data.names import PolicyNames
 from gatekeeper.data.numerals import is_number
 from gatekeeper.errors import GateError
-from gatekeeper.text import listing, quote, suggestion
+from gatekeeper.text import folded, listing, quote, suggestion
 
 PATH = ("data", "path")
 HEADER_WITHIN = 200  # rows

@@ -1,26 +1,30 @@
 """The column names that a policy uses, and how a table's own names are matched to them."""
 
 import re
-import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
 
 from gatekeeper.errors import GateError, Key
 from gatekeeper.spec.data import DataSpec
-from gatekeeper.text import listing, quote
-
-
-def folded(name: str) -> str:
-    """The name without what people do not see as a difference: case, outer spaces, composed accents."""
-    return unicodedata.normalize("NFKC", name).replace("\ufeff", "").strip().casefold()
+from gatekeeper.text import folded, listing, quote
 
 
 def words(name: str) -> list[str]:
     """The words of `SalePrice`, `sale_price` or `sale.price2`, in lower case."""
     return [word.lower() for word in re.findall("[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
+
+
+def matching(columns: Iterable[str], pattern: str) -> list[str]:
+    """The columns that a name or a glob stands for. A name such as `size[cm]` is a name first."""
+    columns, plain = list(columns), folded(pattern)
+    return (
+        [column for column in columns if column == pattern]
+        or [column for column in columns if folded(column) == plain]
+        or [column for column in columns if fnmatchcase(folded(column), plain)]
+    )
 
 
 @dataclass(frozen=True)
@@ -69,10 +73,6 @@ class PolicyNames:
         """Whether the column's values can bear on the verdict."""
         if column in self.spec.roles.values():
             return True
-        if _matches(column, self.spec.drop):
+        if any(matching([column], pattern) for pattern in self.spec.drop):
             return False
-        return self.spec.prepare is not None or _matches(column, self.spec.features)
-
-
-def _matches(column: str, patterns: Sequence[str]) -> bool:
-    return column in patterns or any(fnmatchcase(folded(column), folded(pattern)) for pattern in patterns)
+        return self.spec.prepare is not None or any(matching([column], pattern) for pattern in self.spec.features)

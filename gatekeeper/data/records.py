@@ -10,9 +10,9 @@ from typing import Any
 import pyarrow as pa
 
 from gatekeeper.data.grid import HEADER_WITHIN, PATH, TEXT, Grid, filled, find_header, no_header, trimmed
-from gatekeeper.data.names import PolicyNames, folded
+from gatekeeper.data.names import PolicyNames
 from gatekeeper.errors import GateError
-from gatekeeper.text import count, listing, quote, suggestion
+from gatekeeper.text import count, folded, listing, quote, suggestion
 
 SHEET = ("data", "sheet")
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from fnmatch import fnmatchcase
 
 import numpy as np
 import pandas as pd
@@ -10,11 +9,11 @@ import pandas as pd
 from gatekeeper.arrays import Array
 from gatekeeper.data import labels
 from gatekeeper.data.clock import Clock
-from gatekeeper.data.names import folded
+from gatekeeper.data.names import matching
 from gatekeeper.data.table import Table
 from gatekeeper.errors import GateError, Key
 from gatekeeper.spec.data import DataSpec
-from gatekeeper.text import count, listing, quote, suggestion
+from gatekeeper.text import count, folded, listing, quote, suggestion
 
 
 def build_table(
@@ -87,16 +86,6 @@ def require_complete(column: pd.Series, rows: Array, key: Key) -> None:
             f"{listing(absent)}, counting from 1. Fill them in, or drop them in `prepare`.",
             key,
         )
-
-
-def matching(columns: Iterable[str], pattern: str) -> list[str]:
-    """The columns that a name or a glob stands for. A name such as `size[cm]` is a name first."""
-    columns, folded = list(columns), pattern.strip().casefold()
-    return (
-        [column for column in columns if column == pattern]
-        or [column for column in columns if column.strip().casefold() == folded]
-        or [column for column in columns if fnmatchcase(column.casefold(), folded)]
-    )
 
 
 def without_spent_drops(spec: DataSpec, frame: pd.DataFrame, earlier: Iterable[str]) -> DataSpec:

@@ -12,9 +12,9 @@ import pyarrow.compute as pc
 from gatekeeper.arrays import Array
 from gatekeeper.data import numerals
 from gatekeeper.data.grid import PATH, TEXT, Grid, filled
-from gatekeeper.data.names import PolicyNames, folded
+from gatekeeper.data.names import PolicyNames
 from gatekeeper.errors import GateError
-from gatekeeper.text import listing, quote
+from gatekeeper.text import folded, listing, quote
 
 _TOTAL = (
     r"(?i)^(((grand|sub|overall)[- ]?)?totals?|total g[eé]n[eé]ral|totale|totaal|sum|summe|somme|suma|"

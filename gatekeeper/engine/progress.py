@@ -4,6 +4,8 @@ import os
 import sys
 import time
 
+from gatekeeper.text import printable
+
 BAR_AFTER = 2.0
 BAR_WIDTH = 24
 LONG_RUN = 1800.0
@@ -14,7 +16,7 @@ class Progress:
     """A bar on a terminal. In a log, nothing but one line if the plan is going to take very long."""
 
     def __init__(self, name: str) -> None:
-        self.name = "".join(filter(str.isprintable, name))[:40]
+        self.name = printable(name)[:40]
         self.interactive = sys.stderr.isatty() and not os.environ.get("CI")
         self.planned = self.done = 0
         self.started = self.drawn = 0.0

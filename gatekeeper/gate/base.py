@@ -2,7 +2,6 @@
 
 import filecmp
 import os
-from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -13,23 +12,21 @@ import pandas as pd
 from gatekeeper.arrays import Array
 from gatekeeper.data import lineage
 from gatekeeper.data.labels import spelling
-from gatekeeper.data.names import folded
 from gatekeeper.data.reading import conform, read_table
 from gatekeeper.data.roles import identities, require_column, select_features, without_spent_drops
-from gatekeeper.engine import feature_code, scoring
+from gatekeeper.engine import feature_code
 from gatekeeper.engine.checkout import Checkout
 from gatekeeper.engine.evaluation import Evaluation
-from gatekeeper.engine.witness import file_digest
-from gatekeeper.engine.worker import Task
-from gatekeeper.errors import GateError, Key
+from gatekeeper.errors import GateError
 from gatekeeper.evidence import Evidence, Rival
-from gatekeeper.gate.study import Side, Study
-from gatekeeper.measure.metric import Metric
+from gatekeeper.gate.judges import code_changes
+from gatekeeper.gate.side import Side
+from gatekeeper.gate.study import Study
 from gatekeeper.policy.difference import Difference
 from gatekeeper.policy.loading import Policy
 from gatekeeper.report import PolicyChange
-from gatekeeper.spec.model import ModelSpec, StoredPredictions
-from gatekeeper.text import count, quote
+from gatekeeper.rules.change import NoRegression
+from gatekeeper.text import count, folded, quote
 
 MOST_DROPPED = 0.05
 
@@ -102,7 +99,7 @@ class Base:
         if not len(self._positions):
             raise GateError("It keeps none of the test rows.")
         folds = study.folds.restricted(kept)
-        compared = tuple(study.policy.metrics[r.metric] for r, _ in study.policy.rules if r.rule == "no_regression")  # type: ignore[attr-defined]
+        compared = tuple(study.policy.metrics[r.metric] for r, _ in study.policy.rules if isinstance(r, NoRegression))
         request = replace(self.side.request(self.source, folds, compared), subject="Its fold {}")
         return Evaluation(self.side.engine, request, self.profile.result(), table, folds, quiet=True)
 
@@ -157,43 +154,8 @@ class Base:
         roots = (self.checkout.root, self.checkout.change)
         difference = Difference(self.side.policy, self.candidate.policy, roots)
         found = [difference.change("weaker", ("data", "prepare"), message) for message in self._row_changes]
-        found += self._code_changes(difference, evidence)
+        found += code_changes(self.side, self.candidate, difference, evidence)
         return found + difference.changes(evidence.new_features, evidence.table.classes is not None, today)
-
-    def _code_changes(self, difference: Difference, evidence: Evidence) -> Iterator[PolicyChange]:
-        """What judges the model may be changed without touching the policy."""
-        before, after = (_judges(side.policy) for side in (self.side, self.candidate))
-        for name, (key, theirs) in before.items():
-            ours = after[name][1] if name in after else None
-            if difference.portable(theirs) != difference.portable(ours) or ours is None:
-                continue  # the policy's own difference says so
-            try:
-                same = self._identity(self.side, theirs, key) == self._identity(self.candidate, ours, key)
-                same = same and (key[0] != "metrics" or self._scores_alike(str(key[1]), evidence))
-            except GateError:
-                same = False
-            if not same:
-                message = f"{name} was changed, in {quote(difference.portable(ours))}."
-                yield difference.change("notable" if key[0] == "data" else "weaker", key, message)
-
-    def _scores_alike(self, name: str, evidence: Evidence) -> bool:
-        """The same code may read other constants from a file."""
-        arguments = (Metric.value, self.side.policy.metrics[name], evidence.table, self.side.workspace, evidence.seen)
-        theirs: float = self.side.engine.pool.run(
-            Task("The metric", scoring.measured, arguments, self.side.workspace, quiet=True)
-        )
-        return bool(
-            np.isclose(theirs, evidence.measure(name, Metric.value, evidence.seen), rtol=1e-9, atol=0, equal_nan=True)
-        )
-
-    @staticmethod
-    def _identity(side: Side, reference: str, key: Key) -> str:
-        if key[-1] == "predictions":
-            return file_digest(Path(reference))
-        arguments = (reference, side.workspace, key)
-        return side.engine.pool.run(
-            Task("Importing", feature_code.code_fingerprint, arguments, side.workspace, quiet=True)
-        )
 
 
 def _changed(role: str, ours: pd.Series, theirs: pd.Series) -> int:
@@ -204,23 +166,6 @@ def _changed(role: str, ours: pd.Series, theirs: pd.Series) -> int:
         codes = [pd.factorize(identities(side)[0])[0] for side in (ours, theirs)]
         return int(((codes[0] != codes[1]) | (ours.eq(-1).to_numpy() != theirs.eq(-1).to_numpy())).sum())
     if ours.dtype.kind in "biuf" and theirs.dtype.kind in "biuf":
-        return int(
-            (~np.isclose(ours.to_numpy(float), theirs.to_numpy(float), rtol=1e-6, atol=0)).sum()
-        )  # float32 is alike
+        alike = np.isclose(ours.to_numpy(float), theirs.to_numpy(float), rtol=1e-6, atol=0)  # float32 too
+        return int((~alike).sum())
     return int((ours.map(spelling).to_numpy(object) != theirs.map(spelling).to_numpy(object)).sum())
-
-
-def _judges(policy: Policy) -> dict[str, tuple[Key, str]]:
-    document, found = policy.document, dict[str, tuple[Key, str]]()
-    for name, spec in policy.metrics.items():
-        if spec.function:
-            found[f"The custom metric {quote(name)}"] = (("metrics", name), spec.function)
-    if document.data.load:
-        found["The code that loads the data"] = (("data", "load"), document.data.load)
-    if document.split.splitter:
-        found["The splitter"] = (("split", "splitter"), document.split.splitter)
-    if isinstance(document.baseline, ModelSpec):
-        found["The baseline"] = (("baseline",), document.baseline.factory)
-    elif isinstance(document.baseline, StoredPredictions):
-        found["The baseline"] = (("baseline", "predictions"), document.baseline.predictions)
-    return found

@@ -13,8 +13,10 @@ from gatekeeper.gate.base import Base
 from gatekeeper.gate.costs import Costs
 from gatekeeper.gate.options import Options
 from gatekeeper.gate.rivals import Rivals
-from gatekeeper.gate.study import Side, Study
+from gatekeeper.gate.side import Side
+from gatekeeper.gate.study import Study
 from gatekeeper.leakage.detect import Detectors, one_diagnosis_each
+from gatekeeper.leakage.final_copies import with_final_copies
 from gatekeeper.leakage.suspects import Detection, Suspect
 from gatekeeper.measure.diagnosis import confusion_matrix
 from gatekeeper.policy import waivers
@@ -95,24 +97,11 @@ class Gate:
             evidence.final = Evidence(
                 Evaluation(self.side.engine, request, self.profile, self.study.whole, folds), evidence.metrics
             )
-            self._check_final_copies(evidence)
+            evidence.detections = with_final_copies(evidence.detections, self.study.whole, self.study.is_final)
         return evidence
 
-    def _check_final_copies(self, evidence: Evidence) -> None:
-        detection = evidence.detections.get("duplicate_leakage")
-        share = final.copied_share(self.study.whole, self.study.is_final)
-        if isinstance(detection, Detection) and share >= final.COPIED_AT_MOST:
-            said = (
-                f"{share:.0%} of the final test rows are copies of cross-validated rows, beyond the table's "
-                "own repeats."
-            )
-            suspect = Suspect(columns=[], proof=True, evidence=said, fix="Take the final test set from other rows.")
-            evidence.detections["duplicate_leakage"] = Detection(suspects=[*detection.suspects, suspect])
-
     def _is_waived(self, rule: str, suspect: Suspect) -> bool:
-        finding = Finding(rule=rule, status="fail", message="", columns=suspect.columns)
-        unlocated = [(waiver, None) for waiver in self.policy.document.waivers]
-        return waivers.apply(unlocated, [finding], self.today)[0].status == "waived"
+        return waivers.covered(self.policy.document.waivers, rule, suspect.columns, self.today)
 
     def _rules(self) -> list[tuple[Rule, Key]]:
         """The base decides how `policy_weakened` stands, or a change could turn off its own guard."""

@@ -20,7 +20,7 @@ from gatekeeper.gate.base import Base
 from gatekeeper.gate.one import Gate
 from gatekeeper.gate.options import Options
 from gatekeeper.gate.session import Session
-from gatekeeper.gate.study import Side
+from gatekeeper.gate.side import Side
 from gatekeeper.policy import discovery
 from gatekeeper.policy.loading import Policy, load
 from gatekeeper.policy.source import PolicyError, shown

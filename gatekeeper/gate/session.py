@@ -14,7 +14,7 @@ from gatekeeper.engine.progress import Progress
 from gatekeeper.engine.worker import DEFAULT_TIMEOUT
 from gatekeeper.engine.workspace import Workspace
 from gatekeeper.gate.options import Options
-from gatekeeper.gate.study import Side
+from gatekeeper.gate.side import Side
 from gatekeeper.policy.loading import Policy
 
 if TYPE_CHECKING:

@@ -1,7 +1,6 @@
 """A policy's data and folds, ready for any model to be evaluated on them."""
 
-import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -11,76 +10,25 @@ import pandas as pd
 from gatekeeper.arrays import Array
 from gatekeeper.data.reading import conform, read_table
 from gatekeeper.data.roles import build_table, require_column, select_features, without_spent_drops
-from gatekeeper.engine import feature_code, models, scoring
-from gatekeeper.engine.answers import Answers
-from gatekeeper.engine.evaluation import Engine, Evaluation
-from gatekeeper.engine.feature_code import Prepared
-from gatekeeper.engine.fitting import Request
+from gatekeeper.engine import feature_code
+from gatekeeper.engine.evaluation import Evaluation
 from gatekeeper.engine.models import ModelSource, Profile
 from gatekeeper.engine.pool import Job
-from gatekeeper.engine.worker import Task
-from gatekeeper.engine.workspace import Workspace
 from gatekeeper.errors import GateError
+from gatekeeper.gate import preflight
 from gatekeeper.gate.options import Options
-from gatekeeper.measure.metric import Metric
-from gatekeeper.policy.extends import absolute_reference
+from gatekeeper.gate.side import Side
 from gatekeeper.policy.loading import Policy
-from gatekeeper.rules.base import MetricRule, undefined
 from gatekeeper.rules.generalisation import MaxSelectionOptimism
-from gatekeeper.spec.base import REFERENCE
-from gatekeeper.spec.metric import MetricSpec
-from gatekeeper.spec.model import ModelSpec
 from gatekeeper.splits import final
-from gatekeeper.splits.folds import Fold, Folds
+from gatekeeper.splits.folds import Fold
 from gatekeeper.splits.plan import plan
-from gatekeeper.text import listing, quote
-
-CHARTED_FOLDS = 100  # beyond this, probabilities are not asked for just to draw calibration
+from gatekeeper.text import listing
 
 
-@dataclass(frozen=True)
-class Side:
-    """One commit's policy and code."""
-
-    policy: Policy
-    workspace: Workspace
-    engine: Engine
-
-    def source(self, origin: ModelSpec | bytes | str, key: str = "model") -> ModelSource:
-        if isinstance(origin, str) and not re.fullmatch(REFERENCE, origin):
-            raise GateError(f"{quote(origin)} should be `file.py:name` or `package.module:name`.")
-        origin = ModelSpec(factory=absolute_reference(origin, Path.cwd())) if isinstance(origin, str) else origin
-        return ModelSource(origin, self.workspace, self.policy.document.split.seed, (key,))
-
-    def profile(self, source: ModelSource) -> Job[Profile]:
-        label = f"Building the {source.key[0]}"
-        return self.engine.pool.submit(
-            Task(label, models.profile, (source,), self.workspace, source.key, self.engine.patience)
-        )
-
-    def prepare(self, raw: pd.DataFrame) -> Prepared:
-        spec = self.policy.document.data
-        if spec.prepare is None:
-            return Prepared(raw, np.arange(len(raw)))
-        arguments = (raw, spec, self.workspace, self.policy.named_columns)
-        return self.engine.pool.run(
-            Task(
-                "`prepare`", feature_code.prepare, arguments, self.workspace, ("data", "prepare"), self.engine.patience
-            )
-        )
-
-    def request(self, source: ModelSource, folds: Folds, more: tuple[MetricSpec, ...] = ()) -> Request:
-        needs = {spec.traits.needs for spec in (*self.policy.metrics.values(), *more)} - {"labels", "values"}
-        trained = (r.metric for r, _ in self.policy.rules if r.rule == "max_overfit_gap" and isinstance(r, MetricRule))
-        charts = {"charts"} if len(folds) <= CHARTED_FOLDS else set()
-        return Request(source, frozenset(needs | charts), tuple(self.policy.metrics[name] for name in trained))
-
-
-def _with_search_metric(policy: Policy, scoring: str | None, classification: bool) -> Policy:
+def _with_search_metric(policy: Policy, scoring: str | None, classes: int) -> Policy:
     rules = [
-        rule.bound_to(scoring, classification)
-        if isinstance(rule, MaxSelectionOptimism) and rule.severity != "off"
-        else rule
+        rule.bound_to(scoring, classes) if isinstance(rule, MaxSelectionOptimism) and rule.severity != "off" else rule
         for rule in policy.document.rules
     ]
     return replace(policy, document=policy.document.model_copy(update={"rules": tuple(rules)}))
@@ -104,25 +52,18 @@ class Study:
                 ("data", "ordered"),
             )
         task = profile.result().task or self._task_of_metrics()
-        self.whole = build_table(
-            frame,
-            without_spent_drops(self.spec, frame, self.raw.columns),
-            task,
-            self.policy.document.split.column,
-            origins,
-        )
+        spec, fold_column = without_spent_drops(self.spec, frame, self.raw.columns), self.policy.document.split.column
+        self.whole = build_table(frame, spec, task, fold_column, origins)
         self.whole_origins = None if origins is None else origins[self.whole.rows]
         self.is_final = self._final_rows()
         self.table = self.whole.take(np.flatnonzero(~self.is_final)) if self.is_final.any() else self.whole
         for column in self.policy.named_columns:
-            require_column(
-                frame, column, ("split", "column") if column == self.policy.document.split.column else ("rules",)
-            )
-        self.policy = _with_search_metric(self.policy, profile.result().search_scoring, self.table.classes is not None)
+            require_column(frame, column, ("split", "column") if column == fold_column else ("rules",))
+        self.policy = _with_search_metric(self.policy, profile.result().search_scoring, len(self.table.classes or ()))
         self.side = replace(side, policy=self.policy)
-        self._check_metrics()
+        preflight.check_metrics(self.policy, self.table)
         self.folds = plan(self.table, self.policy.document.split, self._custom_folds)
-        self._check_folds()
+        preflight.check_folds(self.policy, self.table, self.folds)
 
     def evaluation(self, source: ModelSource, profile: Profile, subject: str = "Fold {}") -> Evaluation:
         request = replace(self.side.request(source, self.folds), subject=subject)
@@ -148,10 +89,7 @@ class Study:
             return conform(feature_code.as_frame(options.data, "`data=`", ()), self.spec, named)
         if self.spec.path:
             return read_table(Path(self.spec.path), self.spec, named)
-        arguments = (self.spec, side.workspace, named)
-        return side.engine.pool.run(
-            Task("`load`", feature_code.load, arguments, side.workspace, ("data", "load"), side.engine.patience)
-        )
+        return side.submit("`load`", ("data", "load"), feature_code.load, self.spec, side.workspace, named).result()
 
     def _with_final_file(self, path: Path) -> pd.DataFrame:
         rows = read_table(path, self.spec, self.policy.named_columns)
@@ -174,7 +112,7 @@ class Study:
         if isinstance(share, float):
             source = self.whole.frame if origins is None else self.raw
             # By the row as it was read, so that new features and corrected labels leave the membership alone.
-            hashes = final.identities(source.drop(columns=self.spec.target, errors="ignore"))
+            hashes = final.row_identities(source.drop(columns=self.spec.target, errors="ignore"))
             return final.members(self.whole, share, hashes if origins is None else hashes[origins])
         if len(self.raw) == self.own_rows:
             return np.zeros(len(self.whole), bool)
@@ -192,59 +130,4 @@ class Study:
     def _custom_folds(self) -> list[Fold]:
         split, side = self.policy.document.split, self.side
         arguments = (self.table, split.splitter, side.workspace, split.seed)
-        return side.engine.pool.run(
-            Task(
-                "The splitter",
-                feature_code.custom_folds,
-                arguments,
-                side.workspace,
-                ("split", "splitter"),
-                side.engine.patience,
-            )
-        )
-
-    def _check_metrics(self) -> None:
-        classes = self.table.classes
-        if classes is not None and len(classes) < 2:
-            raise GateError(
-                f"The target {quote(self.spec.target)} has only the class {quote(classes[0])}.", ("data", "target")
-            )
-        for name, spec in self.policy.metrics.items():
-            key = next((key for rule, key in self.policy.rules if getattr(rule, "metric", None) == name), ("metrics",))
-            if (spec.traits.needs == "values") == (classes is not None) and (
-                spec.metric or spec.needs == "probabilities"
-            ):
-                task, other = ("classification", "regression") if classes else ("regression", "classification")
-                raise GateError(
-                    f"{quote(name)} is a metric for {other}, and this is a {task}. "
-                    "Choose another metric, or set `data.task`.",
-                    key,
-                )
-            one_sided = spec.traits.uses_positive or (spec.function and spec.needs == "probabilities")
-            if one_sided and classes and len(classes) == 2 and self.table.positive is None:
-                raise GateError(
-                    f"{quote(name)} depends on which class is positive. "
-                    f"Set `data.positive` to one of {listing(classes)}.",
-                    ("data",),
-                )
-
-    def _check_folds(self) -> None:
-        """A metric that is undefined even for perfect predictions need not wait for any fit."""
-        table, folds = self.table, self.folds
-        for rule, key in self.policy.rules:
-            spec = self.policy.metrics.get(rule.metric) if isinstance(rule, MetricRule) else None
-            if (
-                spec is None
-                or spec.metric in (None, "mase")
-                or not isinstance(rule, MetricRule)
-                or not rule.needs_each_fold(spec)
-            ):
-                continue
-            y = table.y[folds.tested]
-            certain = np.eye(len(table.classes))[y] if table.classes and spec.traits.needs != "labels" else None
-            perfect = Answers(y if table.classes else y + 1, certain, certain)
-            values = Metric(spec).by_part(scoring.outcomes(table, folds.tested, perfect), folds.numbers, len(folds))
-            if np.isnan(values).any() and spec.metric not in ("precision", "f1"):
-                number = int(np.isnan(values).argmax())
-                advice = " Folds this small need `aggregate: pooled`." if len(folds[number].test) < 5 else ""
-                raise GateError(undefined(spec, f" in fold {number}") + advice, key)
+        return side.submit("The splitter", ("split", "splitter"), feature_code.custom_folds, *arguments).result()

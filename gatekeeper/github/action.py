@@ -17,12 +17,11 @@ from gatekeeper.github import change, event
 from gatekeeper.github.annotations import annotations
 from gatekeeper.github.commands import command, inert_output
 from gatekeeper.github.publish import post, read_report
-from gatekeeper.render import files, html, junit, markdown, sarif
+from gatekeeper.render import files, formats, markdown
 from gatekeeper.report import GateReport, Results
 from gatekeeper.text import quote
 
 LARGEST_SUMMARY = 1_000_000
-_REPORTS = (("json", "json"), ("html", "html"), ("junit", "xml"), ("sarif", "sarif"))
 # Tokens, and the files through which a step talks to the runner.
 _WITHHELD = (
     *("GITHUB_TOKEN", "GH_TOKEN", "INPUT_TOKEN", "ACTIONS_RUNTIME_TOKEN", "ACTIONS_ID_TOKEN_REQUEST_TOKEN"),
@@ -43,7 +42,7 @@ def plan(environ: Mapping[str, str]) -> None:
 def check(environ: Mapping[str, str]) -> None:
     """Leaves reports and a verdict whatever becomes of the run. The action's last step fails on that verdict."""
     folder = Path(tempfile.mkdtemp(prefix="gatekeeper-", dir=event.required(environ, "RUNNER_TEMP")))
-    paths = {kind: folder / f"report.{suffix}" for kind, suffix in _REPORTS}
+    paths = {name: folder / f"report.{suffix}" for name, suffix in formats.SUFFIXES.items() if name != "markdown"}
     template = Path(environ["GATE_TEMPLATE"]) if environ.get("GATE_TEMPLATE") else None
     results = Results(gates=[])
     try:
@@ -95,10 +94,8 @@ def _record_error(results: Results, error: GateError, paths: Mapping[str, Path])
     """Write the reports again, so that none of them shows a pass."""
     failure = GateReport(name="gatekeeper", error=error.message)
     results = Results(gates=[*results.gates, failure], versions=results.versions)
-    files.write(paths["json"], results.model_dump_json(indent=2))
-    files.write(paths["html"], html.render(results))
-    files.write(paths["junit"], junit.render(results))
-    files.write(paths["sarif"], sarif.render(results, {}))
+    for name, path in paths.items():
+        files.write(path, formats.render(name, results))
     return results
 
 

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from gatekeeper.github.commands import command
 from gatekeeper.render import summary
-from gatekeeper.render.inert import LONGEST_MESSAGE, plain, printable
+from gatekeeper.render.inert import LONGEST_MESSAGE, plain
 from gatekeeper.report import Location, Results
+from gatekeeper.text import printable
 
 MOST_OF_A_LEVEL = 10  # GitHub shows no more for one step
 

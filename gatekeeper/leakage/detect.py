@@ -1,6 +1,7 @@
 """Start every detector that the active rules need, in workers and through the cache."""
 
 from collections.abc import Callable, Collection, Sequence
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -15,7 +16,7 @@ from gatekeeper.engine.worker import DEFAULT_TIMEOUT, Task
 from gatekeeper.engine.workspace import Workspace
 from gatekeeper.errors import GateError
 from gatekeeper.leakage.probes import model, prepare
-from gatekeeper.leakage.suspects import Detection
+from gatekeeper.leakage.suspects import Detected, Detection, Suspect
 
 SCREENED = ("target_leakage", "duplicate_leakage", "undeclared_groups", "undeclared_time")
 PREPROCESSING, LOOKAHEAD = "preprocessing_leakage", "lookahead_leakage"
@@ -57,8 +58,8 @@ class Detectors:
         if self.probed:
             self.sources.append((self.probed, self._probe_model()))
 
-    def results(self) -> dict[str, Detection | GateError]:
-        found: dict[str, Detection | GateError] = {}
+    def results(self) -> Detected:
+        found: Detected = {}
         for rules, source in self.sources:
             try:
                 detections = source()
@@ -82,18 +83,21 @@ class Detectors:
             return len(self.evaluation.table)  # `require_temporal_split` judges other splits
         return min(int(clock.steps[fold.test[0]] - clock.steps[folds.order[fold.stop - 1]]) for fold in folds)
 
+    @cached_property
+    def _subject(self) -> str:
+        """The table and the folds, for cache keys."""
+        table, root = self.evaluation.table, str(self.workspace.root)
+        withheld = row_hashes(table.frame.drop(columns=list(table.features)))
+        about = (table.spec.model_dump_json().replace(root, ""), table.features, table.classes, schema(table.frame))
+        return digest(about, table.feature_hashes, withheld, self.evaluation.folds.fingerprint)
+
     def _remembered(
         self, task: Task[tuple[Detections, Inputs]], more: Callable[[], object]
     ) -> Callable[[], Detections]:
-        key = ""
-        if self.cache.folder:
-            table, root = self.evaluation.table, str(self.workspace.root)
-            withheld = row_hashes(table.frame.drop(columns=list(table.features)))
-            about = (table.spec.model_dump_json().replace(root, ""), table.features, table.classes, schema(table.frame))
-            key = digest(task.label, more(), about, table.feature_hashes, withheld, self.evaluation.folds.fingerprint)
-            for entry in self.cache.read(key, self.workspace):
-                stored = {rule: Detection.model_validate(facts) for rule, facts in entry.facts.items()}
-                return lambda: stored
+        key = digest(task.label, more(), self._subject) if self.cache.folder else ""
+        for entry in self.cache.read(key, self.workspace):
+            stored = {rule: Detection.model_validate(facts) for rule, facts in entry.facts.items()}
+            return lambda: stored
         job = self.pool.submit(task)
 
         def finish() -> Detections:
@@ -125,7 +129,7 @@ class Detectors:
 
         return finish
 
-    def _data_file_suspects(self, arguments: tuple[Any, ...]) -> list[Any]:
+    def _data_file_suspects(self, arguments: tuple[Any, ...]) -> list[Suspect]:
         spec = self.evaluation.table.spec
         name = self.workspace.name(spec.path or "")
         if name not in self.evaluation.result().files or spec.target not in self.raw.columns:
@@ -140,9 +144,7 @@ class Detectors:
             return [model.unproved_reading(name)]
 
 
-def one_diagnosis_each(
-    found: dict[str, Detection | GateError], new_features: Collection[str]
-) -> dict[str, Detection | GateError]:
+def one_diagnosis_each(found: Detected, new_features: Collection[str]) -> Detected:
     """Where running the code has shown why a column gives the target away, the suspicion adds nothing."""
     probed = (detection for rule, detection in found.items() if rule in PROBED and isinstance(detection, Detection))
     explained = {

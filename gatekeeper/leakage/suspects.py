@@ -1,8 +1,11 @@
 """What a detector hands to its rule. Plain data, so that it can be cached as JSON."""
 
-from typing import Literal
+from typing import Literal, TypeAlias
 
+from gatekeeper.errors import GateError
 from gatekeeper.report import Record
+
+PROOF_OF_COPIES = 0.2  # of the test rows, beyond chance
 
 
 class Suspect(Record):
@@ -24,3 +27,6 @@ class Detection(Record):
     suspects: list[Suspect] = []
     checked: str = ""  # what was looked at, and on what sample; shown when nothing is found
     skipped: str | None = None  # why the rule cannot apply
+
+
+Detected: TypeAlias = dict[str, Detection | GateError]  # by rule

@@ -13,7 +13,7 @@ from gatekeeper.rules import RULES
 from gatekeeper.rules.base import Rule
 from gatekeeper.rules.leakage import LeakageRule
 from gatekeeper.spec.split import SETTINGS
-from gatekeeper.text import exact, quote
+from gatekeeper.text import exact, folded, quote
 
 Effect = Literal["weaker", "notable", "neutral", "stricter"]
 THE_CHANGE_ITSELF = ("features", "drop", "prepare", "types", "task")
@@ -68,11 +68,11 @@ class Difference:
 
     def _waivers(self, new_columns: Collection[str], today: date) -> Iterator[PolicyChange]:
         old, new = self.before.document.waivers, self.after.document.waivers
-        folded = {name.casefold() for name in new_columns}
+        is_new = set(map(folded, new_columns))
         for position, waiver in enumerate(new):
             if waiver.expired(today) or any(earlier.includes(waiver) for earlier in old):
                 continue
-            if waiver.column and waiver.column.casefold() in folded and issubclass(RULES[waiver.rule], LeakageRule):
+            if waiver.column and folded(waiver.column) in is_new and issubclass(RULES[waiver.rule], LeakageRule):
                 yield self.change("notable", ("waivers", position), f"A new column comes with a waiver of {waiver}.")
             else:
                 yield self.change("weaker", ("waivers", position), f"The waiver of {waiver} is new or wider.")
@@ -113,7 +113,7 @@ def _meaning(key: Key, value: Any) -> Any:
     """The same for two ways of writing one thing."""
     if not isinstance(value, str | int) or key[0] not in ("data", "split"):
         return value
-    text = str(value).strip().casefold()
+    text = folded(str(value))
     if key[-1] == "positive":
         return None if text in ("1", "true", "yes") else text
     if key[-1] in ("target", "group", "entity", "time", "weight", "column"):

@@ -8,7 +8,7 @@ from pydantic import StringConstraints
 
 from gatekeeper.report import Finding, Location
 from gatekeeper.spec.base import Name, Settings
-from gatekeeper.text import quote
+from gatekeeper.text import folded, quote
 
 
 class Waiver(Settings):
@@ -33,7 +33,7 @@ class Waiver(Settings):
             finding.status in ("fail", "warn")
             and finding.rule == self.rule
             and self.metric in (None, finding.metric)
-            and (self.column is None or _folded(self.column) in map(_folded, finding.columns))
+            and (self.column is None or folded(self.column) in map(folded, finding.columns))
         )
 
     def includes(self, other: "Waiver") -> bool:
@@ -47,10 +47,6 @@ class Waiver(Settings):
 
     def __str__(self) -> str:
         return " for ".join(quote(part) for part in (self.rule, self.column, self.metric) if part)
-
-
-def _folded(name: str) -> str:
-    return name.strip().casefold()
 
 
 def apply(waivers: Sequence[tuple[Waiver, Location | None]], findings: list[Finding], today: date) -> list[Finding]:
@@ -69,10 +65,16 @@ def apply(waivers: Sequence[tuple[Waiver, Location | None]], findings: list[Find
     return judged
 
 
+def covered(waivers: Sequence[Waiver], rule: str, columns: list[str], today: date) -> bool:
+    """Whether a finding about these columns would be waived."""
+    finding = Finding(rule=rule, status="fail", message="", columns=columns)
+    return _waived(finding, [waiver for waiver in waivers if waiver.touches(finding)], today).status == "waived"
+
+
 def _waived(finding: Finding, touching: list[Waiver], today: date) -> Finding:
     valid = [waiver for waiver in touching if not waiver.expired(today)]
-    named = {_folded(waiver.column) for waiver in valid if waiver.column}
-    if valid and (any(waiver.column is None for waiver in valid) or named >= set(map(_folded, finding.columns))):
+    named = {folded(waiver.column) for waiver in valid if waiver.column}
+    if valid and (any(waiver.column is None for waiver in valid) or named >= set(map(folded, finding.columns))):
         reasons = "; ".join(dict.fromkeys(waiver.reason for waiver in valid))
         return finding.model_copy(update={"status": "waived", "waiver": reasons})
     if not touching:

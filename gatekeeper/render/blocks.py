@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal, TypeAlias
 
 from gatekeeper.report import Pair, Status
-from gatekeeper.text import number
+from gatekeeper.text import number, signed
 
 MOST_ROWS = 20
 Ink: TypeAlias = Literal["main", "other", "second", "bad"]
@@ -137,10 +137,6 @@ def intervals(pairs: Sequence[Pair | None]) -> list[Cell]:
 
 def figure(value: float | None, beside: float | None = None) -> str:
     return "" if value is None else number(value, beside)
-
-
-def signed(value: float, beside: float | None = None) -> str:
-    return ("+" if value > 0 else "") + number(value, beside)
 
 
 def between(pair: Pair | None, with_sign: bool = False) -> str:

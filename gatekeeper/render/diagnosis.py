@@ -17,10 +17,9 @@ from gatekeeper.render.blocks import (
     figure,
     left_out,
     share,
-    signed,
 )
 from gatekeeper.report import CalibrationBin, ConfusionMatrix, GateReport, Pair, ResidualBin, Slices
-from gatekeeper.text import count, exact, listing, number, quote
+from gatekeeper.text import count, exact, listing, number, quote, signed
 
 MOST_CLASSES = 12
 _DIAGONAL = ((0.0, 0.0), (1.0, 1.0))

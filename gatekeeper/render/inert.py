@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from html import escape
 from itertools import groupby
 
-from gatekeeper.text import segments
+from gatekeeper.text import fence, printable, segments
 
 LONGEST_MESSAGE = 3000
 _BACKTICK_RUN = re.compile("`{20,}")  # GitHub does not recognise very long fences
@@ -17,11 +17,6 @@ _ACTIVE = re.compile(r"[@$]|#\d|://|www\.|gh-\d|:[\w+-]+:|mailto:|xmpp:", re.IGN
 _WORKFLOW_COMMAND = re.compile(r"^ *:(?=:)|##(?=(?:vso)?\[)", re.MULTILINE)
 _MARKUP = re.compile(r"[\\`*\[\]<>&|~#]|(?<![^\W_])_|_(?![^\W_])")
 _BLOCK_START = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+=:](?![\d.])))")
-
-
-def printable(text: str) -> str:
-    """One line, without control characters."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
 
 
 def plain(message: str) -> str:
@@ -58,8 +53,8 @@ def html(message: str) -> str:
 
 def code_block(text: str) -> str:
     text = _BACKTICK_RUN.sub("…", plain(text))
-    fence = _fence(text, shortest=3)
-    return f"{fence}text\n{text}\n{fence}"
+    ticks = fence(text, shortest=3)
+    return f"{ticks}text\n{text}\n{ticks}"
 
 
 def _lines(message: str) -> Iterator[list[tuple[str, bool]]]:
@@ -81,10 +76,5 @@ def _pieces(line: str) -> Iterator[tuple[str, bool]]:
 
 
 def _code_span(text: str, cell: bool) -> str:
-    fence = _fence(text, shortest=1)
     pad = " " if text.strip() and (text[0] in "` " or text[-1] in "` ") else ""
-    return fence + pad + (text.replace("|", "\\|") if cell else text) + pad + fence
-
-
-def _fence(text: str, shortest: int) -> str:
-    return "`" * max([shortest, *(len(run) + 1 for run in re.findall("`+", text))])
+    return fence(text) + pad + (text.replace("|", "\\|") if cell else text) + pad + fence(text)

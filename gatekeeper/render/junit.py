@@ -4,10 +4,10 @@ from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from gatekeeper.render import summary
-from gatekeeper.render.inert import bare, plain, printable
+from gatekeeper.render.inert import bare, plain
 from gatekeeper.render.terminal import problem_lines
 from gatekeeper.report import Finding, GateReport, Results
-from gatekeeper.text import exact, number
+from gatekeeper.text import exact, number, printable
 
 
 def render(results: Results) -> str:

@@ -1,10 +1,10 @@
 """The result of `gatekeeper compare`."""
 
 from gatekeeper.render import inert
-from gatekeeper.render.blocks import MOST_ROWS, Column, Table, between, figure, intervals, signed
+from gatekeeper.render.blocks import MOST_ROWS, Column, Table, between, figure, intervals
 from gatekeeper.render.terminal import table_lines
 from gatekeeper.report import RankedModel, Ranking
-from gatekeeper.text import count, listing, number, quote
+from gatekeeper.text import count, listing, number, quote, signed
 
 
 def terminal(ranking: Ranking) -> str:

@@ -1,7 +1,6 @@
 """SARIF 2.1.0: a result for everything that failed, warned or was waived, at its line in the policy."""
 
 import json
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote as percent_encode
@@ -10,13 +9,14 @@ from gatekeeper import __version__
 from gatekeeper.render import summary
 from gatekeeper.render.inert import plain
 from gatekeeper.report import Location, Results
+from gatekeeper.rules import manual
 from gatekeeper.text import quote
 
 
-def render(results: Results, descriptions: Mapping[str, str]) -> str:
+def render(results: Results) -> str:
     problems = summary.problems(*results.gates)
     rules = list(dict.fromkeys(problem.rule for problem in problems))
-    descriptions = {summary.GATE_ERROR: "The gate could not be evaluated.", **descriptions}
+    descriptions = {summary.GATE_ERROR: "The gate could not be evaluated.", **manual.descriptions()}
     run = {
         "tool": {
             "driver": {

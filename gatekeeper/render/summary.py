@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gatekeeper.render.blocks import Badge, Column, Table, figure, signed
+from gatekeeper.render.blocks import Badge, Column, Table, figure
 from gatekeeper.report import Finding, GateReport, Location, MetricResult, Results, Status
-from gatekeeper.text import count, exact, listing, number, quote
+from gatekeeper.text import count, exact, listing, number, quote, signed
 
 WORST_FIRST: tuple[Status, ...] = ("error", "fail", "warn", "waived", "pass", "skip")
 MOST_BESIDE_A_FAILURE = 6

@@ -10,7 +10,7 @@ from gatekeeper.report import Baseline, Finding, PolicyChange, Status
 from gatekeeper.rules.base import Amount, AmountSetting, MetricRule, Rule, undefined
 from gatekeeper.spec.base import Number
 from gatekeeper.spec.metric import MetricSpec
-from gatekeeper.text import number, quote
+from gatekeeper.text import number, quote, signed
 
 if TYPE_CHECKING:
     from gatekeeper.evidence import Evidence, Rival
@@ -80,10 +80,10 @@ class NoRegression(MetricRule):
         if paired.interval is None or not any(paired.interval):
             change = f"is {number(value)}, the same as for {rival.name}"
         else:
-            low, high = (_signed(end, allowed * spec.sign) for end in paired.interval)
+            low, high = (signed(end, allowed * spec.sign) for end in paired.interval)
             change = (
                 f"is {number(value, paired.value)} against {number(paired.value, value)} for {rival.name}: "
-                f"{_signed(paired.difference, allowed * spec.sign)} ({self.confidence * 100:g}% interval {low} to "
+                f"{signed(paired.difference, allowed * spec.sign)} ({self.confidence * 100:g}% interval {low} to "
                 f"{high})"
             )
         return self.finding(
@@ -108,10 +108,6 @@ class NoRegression(MetricRule):
         if paired.difference * sign > allowed + noise:
             return "warn", f"This is inconclusive: the estimate is past {tolerance}, but that may be noise."
         return "pass", f"It is not shown to be worse by more than {tolerance}."
-
-
-def _signed(value: float, beside: float) -> str:
-    return ("+" if value > 0 else "") + number(value, beside)
 
 
 class PolicyWeakened(Rule):

@@ -12,7 +12,7 @@ from gatekeeper.rules.limits import Ceiling
 from gatekeeper.spec.base import Whole
 from gatekeeper.spec.data import DataSpec
 from gatekeeper.spec.durations import Length
-from gatekeeper.spec.metric import MetricSpec
+from gatekeeper.spec.metric import BUILT_IN, MetricSpec
 from gatekeeper.text import count, number, quote
 
 if TYPE_CHECKING:
@@ -159,11 +159,18 @@ class MaxSelectionOptimism(Ceiling):
     def needs_each_fold(self, spec: MetricSpec) -> bool:
         return self.aggregate != "pooled"
 
-    def bound_to(self, scoring: str | None, classification: bool) -> Self:
+    def bound_to(self, scoring: str | None, classes: int) -> Self:
         """With the metric that a search with this `scoring` selects by."""
         if scoring is None:
             return self
-        own = ("accuracy" if classification else "r2") if scoring == "default" else SCORERS.get(scoring)
+        own = ("accuracy" if classes else "r2") if scoring == "default" else SCORERS.get(scoring)
+        if classes == 2 and scoring.endswith("_macro"):  # ours are then the positive class's alone
+            own = "balanced_accuracy" if own == "recall" else None
+            if own is None and self.metric in ("", *BUILT_IN):
+                raise GateError(
+                    f"The search selects by {quote(scoring)}, which no built-in metric equals on two classes. "
+                    "Give `max_selection_optimism` a `metric` of your own that does, or select by another scorer."
+                )
         if own and self.metric not in ("", own):
             raise GateError(
                 f"`max_selection_optimism` has {quote(self.metric)}, but the search selects by {quote(own)}. Use that."

@@ -10,7 +10,7 @@ from gatekeeper.report import Finding
 from gatekeeper.rules.base import Rule
 from gatekeeper.spec.base import Names
 from gatekeeper.spec.metric import MetricSpec
-from gatekeeper.text import count, listing, quote
+from gatekeeper.text import count, folded, listing, quote
 
 if TYPE_CHECKING:
     from gatekeeper.evidence import Evidence
@@ -34,9 +34,7 @@ class ForbiddenFeatures(Rule):
         def includes(ours: str, theirs: str) -> bool:
             return ours == theirs or (not set(ours) & set("?[") and fnmatchcase(theirs, ours))
 
-        return all(
-            any(includes(ours.casefold(), theirs.casefold()) for ours in self.columns) for theirs in other.columns
-        )
+        return all(any(includes(folded(ours), folded(theirs)) for ours in self.columns) for theirs in other.columns)
 
     def judge(self, evidence: "Evidence") -> Iterator[Finding]:
         found = evidence.features_matching(self.columns)

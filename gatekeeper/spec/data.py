@@ -6,6 +6,7 @@ from pydantic import Field, StrictBool, StrictFloat, StrictInt, StrictStr, model
 
 from gatekeeper.spec.base import Name, Names, Reference, Settings
 from gatekeeper.spec.durations import Length
+from gatekeeper.text import folded
 
 
 class DataSpec(Settings):
@@ -81,6 +82,6 @@ class DataSpec(Settings):
         if self.group and self.group == self.entity:
             raise ValueError("has one column as `group` (new in production) and as `entity` (recurring). Keep one")
         for role, column in self.roles.items():
-            if role != "target" and column.casefold() == self.target.casefold():
+            if role != "target" and folded(column) == folded(self.target):
                 raise ValueError(f"has one column as both `target` and `{role}`")
         return self

@@ -12,7 +12,6 @@ from gatekeeper.splits.grouped import draws
 
 KEY = ("data", "final_test")
 SHARES = 5
-COPIED_AT_MOST = 0.2
 DRAW = 0xF17A1  # not the split's seed, so that changing that cannot reveal the final rows
 
 
@@ -31,14 +30,7 @@ def members(table: Table, share: float, hashes: Array) -> Array:
     return np.asarray(keys <= units[last])
 
 
-def copied_share(table: Table, final: Array) -> float:
-    """The share of final rows that also occur elsewhere, less the share of the other rows that do."""
-    hashes = scramble(table.feature_hashes) ^ table.y.astype(float).view(np.uint64)
-    _, inverse, counts = np.unique(hashes[~final], return_inverse=True, return_counts=True)
-    return float(np.isin(hashes[final], hashes[~final]).mean() - (counts[inverse] > 1).mean())
-
-
-def identities(frame: pd.DataFrame) -> Array:
+def row_identities(frame: pd.DataFrame) -> Array:
     """A hash of each row; of its first columns if they suffice, so that a new column leaves the membership alone."""
     hashes = row_hashes(frame.iloc[:, :3])
     return hashes if len(np.unique(hashes)) > 0.8 * len(frame) else row_hashes(frame)

@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
+from gatekeeper.data.names import words
 from gatekeeper.data.reading import read_table
 from gatekeeper.data.roles import build_table
 from gatekeeper.errors import GateError
@@ -190,7 +191,7 @@ class Draft:
                 finding.columns, f"leaks the target: {finding.message.partition(' Your model')[0]}"
             )
             self.said.append(f"Left out a leak. {finding.message}")
-        elif "unnamed" in guesses.words(finding.columns[0]):
+        elif "unnamed" in words(finding.columns[0]):
             return  # an index that pandas saved
         elif role not in sketch.data and not (role == "time" and "ordered" in sketch.data):
             self._declare(sketch, role, finding.columns[0], finding.message)

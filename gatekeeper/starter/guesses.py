@@ -1,14 +1,13 @@
 """What columns are, going by their names and shapes. The leakage screens then add what the numbers show."""
 
-import re
 from collections.abc import Iterator
 
 import pandas as pd
 
+from gatekeeper.data.names import words
 from gatekeeper.data.times import looks_like_dates, parse_times
 from gatekeeper.errors import GateError
 
-WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 LEAST_TIMES = 12
 LEAST_GROUPS = 10
 TIME_WORDS = {"date", "day", "time", "timestamp", "datetime", "week", "month", "period", "ts", "ds", "dt", "created"}
@@ -19,10 +18,6 @@ SUBJECT_WORDS = {
 }  # fmt: skip
 
 
-def words(name: str) -> set[str]:
-    return {word.lower() for word in WORD.findall(name)}
-
-
 def is_date(column: pd.Series) -> bool:
     return bool(column.dtype.kind == "M" or (column.dtype.kind == "O" and looks_like_dates(column)))
 
@@ -30,16 +25,16 @@ def is_date(column: pd.Series) -> bool:
 def time_column(frame: pd.DataFrame) -> str | None:
     """A complete column of dates by which the file is sorted, or which is named as one."""
     for name, column in frame.items():
-        if not is_date(column) or column.isna().any() or words(name) & BIRTH_WORDS:
+        if not is_date(column) or column.isna().any() or BIRTH_WORDS.intersection(words(name)):
             continue
         try:
             times = parse_times(column, name)
         except GateError:
-            if words(name) & TIME_WORDS:
+            if TIME_WORDS.intersection(words(name)):
                 raise
             continue
         is_sorted = times.is_monotonic_increasing or times.is_monotonic_decreasing
-        if times.nunique() >= LEAST_TIMES and (is_sorted or words(name) & TIME_WORDS):
+        if times.nunique() >= LEAST_TIMES and (is_sorted or TIME_WORDS.intersection(words(name))):
             return str(name)
     return None
 
@@ -50,8 +45,7 @@ def subject_column(frame: pd.DataFrame) -> str | None:
         is_name = column.dtype.kind == "O" or (
             column.dtype.kind in "iu" and ("id" in words(name) or len(words(name)) == 1)
         )
-        last_word = WORD.findall(name)[-1:]
-        if is_name and {word.lower() for word in last_word} & SUBJECT_WORDS and column.notna().all():
+        if is_name and SUBJECT_WORDS.intersection(words(name)[-1:]) and column.notna().all():
             distinct = column.astype(str).nunique()
             if LEAST_GROUPS <= distinct <= len(column) / 1.5:
                 return str(name)
@@ -78,4 +72,4 @@ def useless(frame: pd.DataFrame) -> Iterator[tuple[str, str]]:
 
 def _is_identifier(name: str, column: pd.Series) -> bool:
     counts_rows = column.min() <= 1 and column.max() - column.min() == len(column) - 1
-    return bool(counts_rows or {"id", "index", "unnamed"} & words(name))
+    return bool(counts_rows or {"id", "index", "unnamed"}.intersection(words(name)))

@@ -7,6 +7,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.signal
 from sklearn import datasets
 
 from gatekeeper.data.roles import build_table
@@ -395,6 +396,15 @@ def test_subjects_whose_errors_go_together_are_named_though_no_model_gains():
     assert suspect.whatever_the_model and suspect.observed is None and correlation == pytest.approx(0.5, abs=0.15)
 
 
+def test_a_subjects_second_name_does_not_explain_its_errors():
+    frame, county = honest(), np.arange(ROWS) // 50
+    frame = frame.assign(
+        code=county, label=[f"c{code}" for code in county], y=frame.y + random(9).normal(size=12)[county]
+    )
+    suspect = only(frame, GROUPS)
+    assert suspect.columns == ["code", "label"] and suspect.whatever_the_model
+
+
 def test_the_correlation_within_groups_is_the_published_one():
     """Shrout and Fleiss (1979), table 2: six targets, four judges, ICC(1, 1) = 0.17."""
     ratings = np.array([[9, 2, 5, 8], [6, 1, 3, 2], [8, 4, 6, 8], [7, 1, 2, 6], [10, 5, 6, 9], [6, 2, 4, 7]])
@@ -463,6 +473,22 @@ def test_a_clock_that_restarts_for_each_subject():
     visit = np.tile(np.arange(20), 30)
     frame = honest().assign(who=np.arange(ROWS) // 20, k=visit)
     assert named(frame.assign(y=frame.y + visit)) == {TIME: {"k"}}
+
+
+@pytest.mark.parametrize("data", [{}, {"time": "day"}])
+def test_a_proxy_in_a_dated_table_is_not_excused_as_its_own_history(data):
+    frame = honest(classes=2).assign(day=DAYS)
+    assert named(frame.assign(k=np.where(frame.y, np.char.upper(LETTERS), LETTERS)), **data) == {TARGET: {"k"}}
+
+
+def test_in_a_smooth_series_a_mark_must_beat_the_past_at_its_own_cut():
+    y = pd.Series(scipy.signal.lfilter([1], [1, -0.9], NOISE))
+    frame = pd.DataFrame({"day": DAYS, "a": OTHER, "y": y})
+
+    def flagged(source):
+        return named(frame.assign(k=np.where((source > 0) & (DRAW < 0.6), 999, SHOP)), time="day")
+
+    assert flagged(y) == {TARGET: {"k"}} and not flagged(y.shift(1))
 
 
 def test_months_are_neither_groups_nor_the_clock():

@@ -76,4 +76,4 @@ def test_any_valid_report_renders_with_its_verdict(gates):
         assert f"{report.verdict.upper()}: " in text
     suites = ElementTree.fromstring(junit.render(report))
     assert (suites.get("failures") == suites.get("errors") == "0") == report.passed
-    assert json.loads(sarif.render(report, {}))["runs"][0]["invocations"][0]["exitCode"] == report.exit_status
+    assert json.loads(sarif.render(report))["runs"][0]["invocations"][0]["exitCode"] == report.exit_status

@@ -37,7 +37,7 @@ def test_junit_with_hostile_text_is_well_formed():
 
 
 def test_sarif_points_at_the_line_of_the_rule():
-    run = json.loads(sarif.render(MIXED, {"max_cv_loss": "The loss is\nbounded.\n\nMore."}))["runs"][0]
+    run = json.loads(sarif.render(MIXED))["runs"][0]
     assert [(result["ruleId"], result["level"], "suppressions" in result) for result in run["results"]] == [
         ("gate_error", "error", False),
         ("max_cv_loss", "error", False),
@@ -49,5 +49,6 @@ def test_sarif_points_at_the_line_of_the_rule():
         "artifactLocation": {"uri": "my%20policies/a%23.yaml"},
         "region": {"startLine": 9},
     }
-    assert run["tool"]["driver"]["rules"][failure["ruleIndex"]]["shortDescription"]["text"] == "The loss is bounded."
+    described = run["tool"]["driver"]["rules"][failure["ruleIndex"]]["shortDescription"]["text"]
+    assert described == "Fails when a cross-validated loss is above the limit."
     assert run["invocations"][0]["executionSuccessful"] is False

@@ -175,6 +175,21 @@ def test_a_clock_that_costs_the_model_nothing_passes_with_both_scores(bench):
     assert passed.status == "pass" and "on later values of `day`" in passed.message
 
 
+def test_a_forbidden_name_matches_however_its_accents_are_encoded(bench):
+    rule = {"rule": "forbidden_features", "columns": ["r\u00e9sili*"]}
+    gate = bench.setup(noisy().rename(columns={"w": "re\u0301siliation"}), "Ridge()", rule).check()
+    assert statuses(gate, "forbidden_features") == ["fail"]
+
+
+def test_a_macro_score_of_two_classes_is_not_taken_for_the_positive_class(bench):
+    def check(scoring):
+        search = f"GridSearchCV(KNeighborsClassifier(), dict(n_neighbors=[5, 15]), scoring='{scoring}')"
+        return bench.setup(noisy(classes=2), search, {"rule": "max_selection_optimism", "limit": 1}).check()
+
+    assert finding(check("recall_macro"), "max_selection_optimism").metric == "balanced_accuracy"
+    assert "no built-in metric equals" in check("f1_macro").error
+
+
 def test_a_collapsed_fold_is_explained(bench):
     frame = noisy(300)
     frame.loc[250:, ["w", "y"]] += 8

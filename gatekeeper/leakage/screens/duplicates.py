@@ -11,11 +11,10 @@ from gatekeeper.leakage.screens.columns import Column, numbers_in, row_labels
 from gatekeeper.leakage.screens.near_copies import nearness
 from gatekeeper.leakage.screens.overlap import met_among, met_in_training
 from gatekeeper.leakage.screens.sample import Sample
-from gatekeeper.leakage.suspects import Suspect
+from gatekeeper.leakage.suspects import PROOF_OF_COPIES, Suspect
 from gatekeeper.splits.folds import Folds
 from gatekeeper.text import listing, quote
 
-PROOF_SHARE = 0.2
 SUSPECT_SHARE = 0.05
 NEAR_SUSPECT_SHARE = 0.1
 FEWEST_COPIES = 5
@@ -52,7 +51,7 @@ def find_copies(sample: Sample, folds: Folds) -> Copies:
                 f"{share:.0%} of the test rows have an exact copy among their fold's training rows{apart_from}. "
                 f"The columns' few values explain {share - excess:.0%} at most."
             )
-            return Copies(_suspect(evidence, excess, proof=excess >= PROOF_SHARE), exact=True)
+            return Copies(_suspect(evidence, excess, proof=excess >= PROOF_OF_COPIES), exact=True)
     near = nearness(sample, compared, labels)
     if near:
         copied, _ = met_among(_repeated(near.labels(compared, labels)), sample.rows, folds)
@@ -62,7 +61,7 @@ def find_copies(sample: Sample, folds: Folds) -> Copies:
                 f"{share:.0%} of the test rows have a near-copy among their fold's training rows{apart_from}, "
                 f"{1 / near.ratio:,.0f} times closer than their other neighbours."
             )
-            return Copies(_suspect(evidence, share, proof=share >= PROOF_SHARE and near.unmistakable))
+            return Copies(_suspect(evidence, share, proof=share >= PROOF_OF_COPIES and near.unmistakable))
     return Copies(None)
 
 

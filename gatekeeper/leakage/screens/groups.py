@@ -108,9 +108,7 @@ def _try(
         return None
     codes = column.codes[rows]
     maybe_subjects = sign.strong or (not column.numeric and column.distinct >= MANY)
-    # A number that may be a dose says something about values that were not seen. A name does not.
-    is_a_name = sign.named or (sign.strong and not column.numeric)
-    known = [feature for feature in features if feature is not column or not is_a_name]
+    known = _useful_on_new_values(features, column, sign)
     errors_linked = maybe_subjects and _linear_errors_shared(sample, column, known, rows)
     if not errors_linked and not anything_varies_with(sample, column, features):
         return None
@@ -128,6 +126,14 @@ def _try(
     if not (flatters or dependent or worth_a_fit):
         return None
     return _Grouping(candidate, sign, met, contrast, flatters, shared.correlation if dependent else None)
+
+
+def _useful_on_new_values(features: Sequence[Column], column: Column, sign: Sign) -> list[Column]:
+    """Less the subject's names. A number that may be a dose says something about values that were not seen."""
+    alike = [other for other in features if other is column or (other.could_name and _same_groups(other, column))]
+    is_a_name = sign.named or (sign.strong and not all(other.numeric for other in (column, *alike)))
+    names = {other.name for other in alike if is_a_name}
+    return [feature for feature in features if feature.name not in names]
 
 
 def _linear_errors_shared(sample: Sample, column: Column, features: Sequence[Column], rows: Array) -> bool:

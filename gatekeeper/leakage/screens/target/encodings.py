@@ -10,7 +10,7 @@ from gatekeeper.arrays import Array
 from gatekeeper.leakage.screens.columns import Column, numbers_in
 from gatekeeper.leakage.screens.sample import Sample
 from gatekeeper.leakage.screens.skill import skill_alone
-from gatekeeper.leakage.screens.target.history import NO_EXCUSE, History
+from gatekeeper.leakage.screens.target.history import History
 from gatekeeper.leakage.screens.target.wording import leak, target_of
 from gatekeeper.leakage.suspects import Suspect
 from gatekeeper.text import count, quote
@@ -27,6 +27,7 @@ EXACT = 1e-6
 CLOSE = 0.03
 LOOSE = 0.3  # enough where there are many means
 MANY_MEANS = 100
+A_LAG_LEAVES = 0.7  # of the variance, at most; the mean of a few rows leaves more
 UNEVEN = 0.25
 CLEAR_LEANING = 16 / 12  # four standard errors
 LEAST_SURPRISE = 10.0  # in nats
@@ -60,7 +61,7 @@ def find_encodings(sample: Sample, columns: Sequence[Column], history: History) 
 def _could_be_a_lag(sample: Sample, column: Column, history: History) -> bool:
     """That of a smooth series is close to the target's mean at each of its values too."""
     unexplained = 1 - skill_alone(sample, column)
-    return unexplained < NO_EXCUSE and history.explains(unexplained)
+    return unexplained < A_LAG_LEAVES and history.explains(unexplained)
 
 
 def _on_the_targets_scale(sample: Sample, column: Column) -> bool:

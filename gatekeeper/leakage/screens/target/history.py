@@ -98,7 +98,9 @@ class History:
                 order = np.argsort(key, kind="stable")
                 follows, later = np.diff(key[order]) == 0, np.diff(times[order]) != 0
                 # Any column may name the series of a panel. Elsewhere a leak would, and so excuse itself.
-                is_key = name is None or name in sure or (is_panel and later[follows].mean() >= NEARLY_ALWAYS)
+                is_key = (
+                    name is None or name in sure or (is_panel and later[follows].sum() >= NEARLY_ALWAYS * follows.sum())
+                )
                 if is_key and np.mean(follows & later) >= 0.5:
                     yield table.y[rows[order]], key[order]
 
