@@ -67,7 +67,8 @@ class PolicyNames:
 
     def as_written(self, column: str) -> bool:
         """Whether the policy may read the column's cells as other than the numbers that they seem to be."""
-        return bool(self.spec.missing) or self.spec.decimal == "," or folded(column) in self._not_plain
+        everywhere = bool(self.spec.missing) or self.spec.decimal == ","
+        return everywhere or (bool(self._not_plain) and folded(column) in self._not_plain)
 
     def uses(self, column: str) -> bool:
         """Whether the column's values can bear on the verdict."""

@@ -155,9 +155,7 @@ class Evaluation:
             if not found:
                 continue
             rows = _spans(entry.arrays["bounds"], list(found.values()))
-            answers = Answers(**{name: entry.arrays[name] for name in Answers._fields if name in entry.arrays}).take(
-                rows
-            )
+            answers = Answers(entry.arrays["predicted"], *map(entry.arrays.get, Answers._fields[1:])).take(rows)
             kept = entry.facts["extras"]
             extras = {n: Extras.model_validate(kept[str(was)]) for n, was in found.items() if str(was) in kept}
             self._reused += len(found)

@@ -9,8 +9,8 @@ import pandas as pd
 
 from gatekeeper.arrays import Array
 from gatekeeper.data import lineage
+from gatekeeper.data.conforming import conform
 from gatekeeper.data.frames import to_pandas
-from gatekeeper.data.reading import conform
 from gatekeeper.data.table import Table
 from gatekeeper.engine import anatomy
 from gatekeeper.engine.worker import seed_everything

@@ -86,7 +86,6 @@ def _settle(model: Any, seed: int) -> list[str]:
 
 @dataclass(frozen=True)
 class Profile:
-    name: str
     task: str | None
     fingerprint: str
     stateless: bool  # its folds may share a worker
@@ -109,7 +108,6 @@ def profile(source: ModelSource) -> Profile:
     stateless = anatomy.is_stateless(model)
     fitted = any(map(is_fitted, anatomy.objects(model)))
     return Profile(
-        name=type(routing.final_estimator(model)).__name__,
         task=_task(model),
         fingerprint=anatomy.fingerprint(model, str(source.workspace.root)),
         stateless=stateless,

@@ -60,6 +60,6 @@ class Progress:
 def spoken(seconds: float) -> str:
     if seconds >= 5400:
         return f"{seconds / 3600:,.1f} hours"
-    return (
-        f"{seconds / 60:.0f} minutes" if seconds >= 90 else f"{seconds:.3g} s" if seconds < 10 else f"{seconds:.0f} s"
-    )
+    if seconds >= 90:
+        return f"{seconds / 60:.0f} minutes"
+    return f"{seconds:.3g} s" if seconds < 10 else f"{seconds:.0f} s"

@@ -11,8 +11,9 @@ import pandas as pd
 
 from gatekeeper.arrays import Array
 from gatekeeper.data import lineage
+from gatekeeper.data.conforming import conform
 from gatekeeper.data.labels import spelling
-from gatekeeper.data.reading import conform, read_table
+from gatekeeper.data.reading import read_table
 from gatekeeper.data.roles import identities, require_column, select_features, without_spent_drops
 from gatekeeper.engine import feature_code
 from gatekeeper.engine.checkout import Checkout

@@ -156,7 +156,8 @@ def _within_range(interval: Pair | None, spec: MetricSpec) -> Pair | None:
 
 
 def diagnose(evidence: Evidence, rules: list[Rule]) -> Diagnosis:
-    seen, first = evidence.seen, next(iter(evidence.metrics.values()), None)
+    table, folds, seen = evidence.table, evidence.folds, evidence.seen
+    first = next(iter(evidence.metrics.values()), None)
     slices = [
         Slices(
             metric=rule.metric,
@@ -167,13 +168,13 @@ def diagnose(evidence: Evidence, rules: list[Rule]) -> Diagnosis:
         for rule in rules
         if isinstance(rule, WorstSlice)
     ]
+    collapse = first and diagnosis.collapse(table, folds, first, evidence.summary(first.name).per_fold)
     return Diagnosis(
         roc=diagnosis.roc(seen),
         calibration=diagnosis.calibration(seen),
         residuals=diagnosis.residuals(seen),
         slices=slices,
-        collapse=first
-        and diagnosis.collapse(evidence.table, evidence.folds, first, evidence.summary(first.name).per_fold),
+        collapse=collapse,
     )
 
 

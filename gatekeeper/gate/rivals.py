@@ -76,6 +76,7 @@ class Rivals:
         by_base = self.base or self.unreadable
         before = self.base.evaluation if self.base else self._baseline
         ours = evidence.evaluation.result().answers
+        identical = answers is not None and positions is not None and ours.take(positions).equals(answers)
         return Comparison(
             against=str(self.options.base) if by_base or self.origin is None else describe.label(self.origin),
             commit=self.base.checkout.commit if self.base else None,
@@ -83,7 +84,5 @@ class Rivals:
             features_removed=sorted(self.earlier_features - set(features)),
             parameters=describe.parameter_changes(before.profile, evidence.profile) if before else [],
             policy=evidence.policy_changes or [],
-            identical_predictions=answers is not None
-            and positions is not None
-            and ours.take(positions).equals(answers),
+            identical_predictions=identical,
         )

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from gatekeeper.arrays import Array
-from gatekeeper.data.reading import conform, read_table
+from gatekeeper.data.conforming import conform
+from gatekeeper.data.reading import read_table
 from gatekeeper.data.roles import build_table, require_column, select_features, without_spent_drops
 from gatekeeper.engine import feature_code
 from gatekeeper.engine.evaluation import Evaluation

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML, MappingNode, SequenceNode
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.error import MarkedYAMLError
 
 from gatekeeper.errors import GateError, Key
 from gatekeeper.report import Location
@@ -67,16 +67,9 @@ def read(path: Path) -> Source:
         raise refuse(_worded(error, text), Location(file=name, line=line)) from None
     except RecursionError:
         raise refuse(f"Settings are nested more than {MOST_DEPTH} deep.", lines[()]) from None
-    except (
-        YAMLError,
-        ValueError,
-        TypeError,
-        KeyError,
-        AttributeError,
-        AssertionError,
-        IndexError,
-        OverflowError,
-    ) as error:
+    except PolicyError:
+        raise
+    except Exception as error:  # ruamel lets errors of many kinds out, such as a ValueError for 2024-13-01
         raise refuse(f"This is not valid YAML: {quote(error)}.", lines[()]) from None
     if not isinstance(content, dict):
         raise refuse("A policy is a mapping with `data`, `model` and `rules`. `gatekeeper init` writes one.", lines[()])

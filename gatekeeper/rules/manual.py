@@ -23,14 +23,8 @@ def settings(name: str) -> dict[str, str]:
     RULES[name].model_rebuild()
     described = {}
     for setting, field in RULES[name].model_fields.items():
-        default = (
-            " Required."
-            if field.is_required()
-            else ""
-            if field.default in (None, "")
-            else f" Default: `{str(field.default).lower()}`."
-        )
-        described[setting] = f"{field.description}{default}"
+        default = "" if field.default in (None, "") else f" Default: `{str(field.default).lower()}`."
+        described[setting] = f"{field.description}{' Required.' if field.is_required() else default}"
     return {setting: text for setting, text in described.items() if setting != "rule"}
 
 

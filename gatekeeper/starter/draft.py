@@ -1,15 +1,12 @@
 """Try the gate on the user's data, take its advice, and write the policy that results."""
 
 import copy
-import math
 import os
 import re
-import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader
 from pydantic import ValidationError
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
@@ -25,25 +22,27 @@ from gatekeeper.policy.problems import problems
 from gatekeeper.policy.schema import Document
 from gatekeeper.policy.source import shown
 from gatekeeper.report import Finding, GateReport
-from gatekeeper.rules import RULES
 from gatekeeper.starter import guesses
-from gatekeeper.starter.sketch import Sketch, scalar
-from gatekeeper.text import count, number, quote
+from gatekeeper.starter.files import WORKFLOW, create, model_source, workflow_source
+from gatekeeper.starter.limits import set_limits
+from gatekeeper.starter.sketch import Sketch
+from gatekeeper.text import quote
 
-BOOSTED_FROM = 2_000  # rows
 MOST_ROUNDS = 8
-ROOM = 0.02  # above the interval, so that a refresh of the data does not break the limit
 UNREACHABLE = 1e300
-WORKFLOW = Path(".github/workflows/gatekeeper.yml")
+MEANINGS = {
+    "time": "the model will meet the future",
+    "group": "the model will meet new ones; if the same ones recur, make this `entity`",
+    "entity": "the same ones recur; if the model will meet new ones, make this `group`",
+}
 
 
 class Draft:
     def __init__(
         self, data: Path, target: str, model: str | None, output: Path | None, settings: list[str], workflow: bool
     ) -> None:
-        self.output = output or Path(
-            "policies", re.sub(r"\W+", "-", data.name.split(".")[0]).strip("-_").lower() or "gate"
-        ).with_suffix(".yaml")
+        stem = re.sub(r"\W+", "-", data.name.split(".")[0]).strip("-_").lower() or "gate"
+        self.output = output or Path("policies", f"{stem}.yaml")
         self.model_file = None if model else self.output.with_name(re.sub(r"\W", "_", self.output.stem) + "_model.py")
         self.workflow = WORKFLOW if workflow else None
         for path in filter(None, (self.output, self.model_file, self.workflow)):
@@ -61,7 +60,7 @@ class Draft:
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "starter.py").write_text(source, encoding="utf-8")
             sketch, report = self._settle(sketch, self.model or f"{Path(folder, 'starter.py')}:build")
-        self._set_limits(sketch, report)
+        self.said += set_limits(sketch, report)
         assert report.split is not None
         for key in ("path", "final_test"):
             if isinstance(sketch.data.get(key, (None,))[0], str):
@@ -71,9 +70,9 @@ class Draft:
         files = {
             self.model_file: source,
             self.output: sketch.yaml(reference, report.split.method),
-            self.workflow: self._workflow(),
+            self.workflow: workflow_source(self.output),
         }
-        written = [_create(path, text) for path, text in files.items() if path]
+        written = [create(path, text) for path, text in files.items() if path]
         return [*self.said, *written, f"Next: gatekeeper check {self.output.as_posix()}"]
 
     def _relative(self, path: str) -> str:
@@ -106,35 +105,17 @@ class Draft:
         if not self.model:
             roles = [value for value, _ in sketch.data.values()]
             sketch.drop |= {name: why for name, why in guesses.useless(others) if name not in roles}
-        boosted, classes = len(table) >= BOOSTED_FROM, table.classes is not None
-        estimators = {
-            (False, False): ("Ridge", ""),
-            (False, True): ("LogisticRegression", "max_iter=1000"),
-            (True, False): ("HistGradientBoostingRegressor", "early_stopping=False, random_state=0"),
-            (True, True): (
-                "HistGradientBoostingClassifier",
-                "l2_regularization=1, early_stopping=False, random_state=0",
-            ),
-        }
-        estimator, settings = estimators[boosted, classes]
+        classes = table.classes is not None
         self.metrics = ["log_loss", "error_rate", "rmse"] if classes else ["rmse", "log_loss", "error_rate"]
-        return sketch, _render("model.py.j2", boosted=boosted, estimator=estimator, settings=settings)
+        return sketch, model_source(len(table), classes)
 
     def _declare(self, sketch: Sketch, role: str, column: str, why: str) -> None:
-        sketch.data[role] = (
-            column,
-            "the model will meet the future"
-            if role == "time"
-            else "the model will meet new ones; if the same ones recur, make this `entity`",
-        )
+        sketch.data[role] = (column, MEANINGS[role])
         if {"group", "time"} <= set(sketch.data) and "group" not in self.given and "entity" not in sketch.data:
             subject = sketch.data["group"][0]
             if guesses.recurs(self.frame, subject, sketch.data["time"][0]):
                 del sketch.data["group"]
-                sketch.data["entity"] = (
-                    subject,
-                    "the same ones recur; if the model will meet new ones, make this `group`",
-                )
+                sketch.data["entity"] = (subject, MEANINGS["entity"])
         sketch.drop.pop(column, None)
         units = self.frame[column].nunique() - (role == "time")
         sketch.folds = max(2, min(units, sketch.folds))
@@ -196,66 +177,11 @@ class Draft:
         elif role not in sketch.data and not (role == "time" and "ordered" in sketch.data):
             self._declare(sketch, role, finding.columns[0], finding.message)
 
-    def _set_limits(self, sketch: Sketch, report: GateReport) -> None:
-        ((name, result),) = report.metrics.items()
-        assert result.value is not None and report.split is not None
-        upper = max(result.value + (result.std or 0), result.interval[1] if result.interval else 0)
-        measured = f"measured {number(result.value)}, with room for noise"
-        sketch.rules = [({"rule": "max_cv_loss", "metric": name, "limit": _rounded_up(upper * (1 + ROOM))}, measured)]
-        if result.std:
-            spread = {"rule": "max_fold_std", "metric": name, "limit": _rounded_up(3 * result.std), "severity": "warn"}
-            sketch.rules.append((spread, f"measured {number(result.std)}"))
-        sketch.rules.append(({"rule": "no_regression", "metric": name, "tolerance": "1%"}, "against `--base`"))
-        open_findings = {
-            finding.rule: finding for finding in reversed(report.findings) if finding.status in ("fail", "warn")
-        }
-        if "beats_naive" not in open_findings:
-            sketch.rules.append(({"rule": "beats_naive", "metric": name}, ""))
-        for rule, finding in open_findings.items():
-            self.said.append(f"Look into this. {finding.message} {finding.fix or ''}".strip())
-            if any(other.status == "fail" for other in report.findings if other.rule == rule):
-                softened = {"rule": rule} | ({} if RULES[rule].automatic else {"metric": name}) | {"severity": "warn"}
-                sketch.rules.append((softened, f"mend this, then remove `severity`: {finding.message}"))
-        self.said.append(
-            f"Measured {quote(name)} {number(result.value)} on {count(len(report.split.folds), 'fold')} of "
-            f"{quote(report.split.method)}."
-        )
-
-    def _workflow(self) -> str:
-        installs = {"requirements.txt": "pip install -r requirements.txt", "pyproject.toml": "pip install -e ."}
-        install = next((command for file, command in installs.items() if Path(file).exists()), None)
-        where = self.output if self.output.parent.resolve() == Path.cwd() else self.output.parent
-        python = "{}.{}".format(*sys.version_info)
-        return _render("workflow.yml.j2", install=install, python=python, policies=scalar(shown(where)))
-
 
 def _setting(text: str) -> tuple[str, Any]:
     key, _, value = text.partition("=")
+    is_yaml = re.match(r"[\[{]|(true|false|[\d.]+)$", value) and value != "."  # a format such as %d/%m is no YAML
     try:
-        return key.strip(), YAML(typ="safe").load(value) if re.match(
-            r"[\[{]|(true|false|[\d.]+)$", value
-        ) and value != "." else value
+        return key.strip(), YAML(typ="safe").load(value) if is_yaml else value
     except YAMLError:
         raise GateError(f"{quote(f'--set {text}')} should be `KEY=VALUE`, with the value as in a policy.") from None
-
-
-def _rounded_up(value: float) -> float:
-    if value <= 0:
-        return 1e-9
-    unit = 10.0 ** (math.floor(math.log10(value)) - 1)
-    return float(f"{math.ceil(value / unit) * unit:.2g}")
-
-
-def _render(template: str, **values: Any) -> str:
-    environment = Environment(loader=PackageLoader("gatekeeper.starter"), trim_blocks=True, keep_trailing_newline=True)
-    return environment.get_template(template).render(**values)
-
-
-def _create(path: Path, text: str) -> str:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("x", encoding="utf-8") as file:
-            file.write(text)
-    except OSError as error:
-        raise GateError(f"{quote(path)} cannot be written: {error.strerror}.") from None
-    return f"Wrote {path.as_posix()}"

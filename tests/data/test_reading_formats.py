@@ -13,7 +13,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
-from gatekeeper.data.reading import conform, read_table
+from gatekeeper.data.conforming import conform
+from gatekeeper.data.reading import read_table
 from gatekeeper.errors import GateError
 from gatekeeper.spec.data import DataSpec
 

@@ -1,9 +1,8 @@
-"""Rows whose outcome is settled by a mark: a value that is missing, present, special or of one level."""
+"""Rows whose outcome is settled by a mark, in a way that the other features cannot account for."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
-from typing import Literal
 
 import numpy as np
 
@@ -14,14 +13,13 @@ from gatekeeper.leakage.screens.sample import Sample
 from gatekeeper.leakage.screens.skill import ridge_skill
 from gatekeeper.leakage.screens.target.cuts import lies_in_a_gap
 from gatekeeper.leakage.screens.target.history import History
+from gatekeeper.leakage.screens.target.marks import FEWEST_MARKED, Mark, marks_in
 from gatekeeper.leakage.screens.target.relations import depends_only_on_target
 from gatekeeper.leakage.screens.target.wording import leak, percent, target_of
 from gatekeeper.leakage.suspects import Suspect
 from gatekeeper.text import listing, number, quote
 
-FEWEST_MARKED = 12
 LEAST_SURPRISE = 20.0  # in nats
-MOST_LEVELS = 30
 FEWEST_AMOUNTS = 20
 EXCEPTIONS = 0.02  # of those that chance would give
 # The class's share that is marked, less that of the other rows.
@@ -38,8 +36,6 @@ USUAL_OUTCOME = 0.75
 EDGE_ROWS = 20
 NEARLY_ALL = 0.9
 SAME_ROWS = 0.85  # squared correlation
-DOMINANT = 4  # a default value is this many times as common as the next
-TELLING_LEVEL = 10.0  # chi-square
 THICK_AT_EDGE = 0.7  # the marked rows' share there, over their share in the whole range
 THICK_AT_FAR_END = 0.6
 WIDEST_RANGE_OF_A_LEVEL = 0.6  # of the rows
@@ -49,21 +45,8 @@ UNEVEN = 1.5  # the Kolmogorov–Smirnov statistic, times √n
 
 
 @dataclass(frozen=True)
-class _Mark:
-    column: Column
-    rows: Array  # a mask
-    wording: str
-    kind: Literal["missing", "special", "level"]
-
-    @property
-    def on_a_scale(self) -> bool:
-        """One step of a rating or a count, whose ends honestly go with the ends of the target."""
-        return self.kind == "level" and self.column.numeric and self.column.distinct > 3
-
-
-@dataclass(frozen=True)
 class _Verdict:
-    mark: _Mark
+    mark: Mark
     outcome: Array  # a mask: the class, or the end of the target's range
     wording: str
 
@@ -92,7 +75,7 @@ def find_markers(
     plain: list[_Verdict] = []
     doubtful: list[_Verdict] = []
     for column in columns:
-        marks = (mark for mark in _marks(sample, column) if mark.kind != "level" or column.name in categories)
+        marks = (mark for mark in marks_in(sample, column) if mark.kind != "level" or column.name in categories)
         verdicts = [v for mark in marks if (v := settle(sample, mark)) and v.surprise >= LEAST_SURPRISE]
         verdicts = [v for v in verdicts if not _by_the_past(sample, v, history)]
         if verdicts:
@@ -121,39 +104,7 @@ def _by_the_past(sample: Sample, verdict: _Verdict, history: History) -> bool:
     return history.explains_side(cut, int((marked & ~inside).sum()), int(marked.sum() / (2 * inside.mean())))
 
 
-def _marks(sample: Sample, column: Column) -> Iterator[_Mark]:
-    if column.missing.any():
-        yield _Mark(column, column.missing, "is missing", "missing")
-        yield _Mark(column, ~column.missing, "is filled in", "missing")
-    counts = column.counts[: column.distinct]
-    if column.distinct < 2:
-        return
-    second, first = np.argpartition(counts, -2)[-2:]
-    if column.distinct > 4 and counts[first] >= max(FEWEST_MARKED, DOMINANT * counts[second]):
-        special, shown = column.codes == first, _shown(column, first)
-        # The lowest step of a scale is an ordinary level. A code for "none" is zero or less, or far above the rest.
-        coded = not column.numeric or column.levels[first] <= 0 or first == column.distinct - 1 or column.dated
-        yield _Mark(column, special, f"is {shown}", "special" if coded else "level")
-        yield _Mark(column, ~special & ~column.missing, f"is not {shown}", "special")
-    elif column.numeric and column.distinct > MOST_LEVELS:
-        gaps = np.diff(column.levels)
-        for code, gap in ((0, gaps[0]), (column.distinct - 1, gaps[-1])):  # a code such as 999, far from the rest
-            if counts[code] >= FEWEST_MARKED and gap > gaps.sum() / 3:
-                yield _Mark(column, column.codes == code, f"is {_shown(column, code)}", "special")
-    if column.distinct <= MOST_LEVELS or not column.numeric:
-        # Most levels are like the rest of the table, which their mean shows at little cost.
-        lean = sum(np.square(column.means(outcome)[: column.distinct]) for outcome in sample.outcomes.T) * counts
-        telling = (counts >= FEWEST_MARKED) & (lean >= TELLING_LEVEL * np.square(sample.outcomes).sum() / len(sample))
-        for code in np.flatnonzero(telling)[:MOST_LEVELS]:
-            yield _Mark(column, column.codes == code, f"is {_shown(column, code)}", "level")
-
-
-def _shown(column: Column, code: int) -> str:
-    level = column.levels[code]
-    return "its commonest date" if column.dated else quote(f"{level:.10g}" if column.numeric else level)
-
-
-def _settles_class(sample: Sample, mark: _Mark) -> _Verdict | None:
+def _settles_class(sample: Sample, mark: Mark) -> _Verdict | None:
     target = sample.target
     marked = np.bincount(target.codes[mark.rows], minlength=target.distinct)
     size, code = marked.sum(), int(marked.argmax())
@@ -171,7 +122,7 @@ def _settles_class(sample: Sample, mark: _Mark) -> _Verdict | None:
     return _Verdict(mark, target.codes == code, quote(sample.label(code)))
 
 
-def _settles_classes(sample: Sample, mark: _Mark, marked: Array) -> _Verdict | None:
+def _settles_classes(sample: Sample, mark: Mark, marked: Array) -> _Verdict | None:
     """The mark is all but the same as several classes together."""
     chosen = marked > sample.target.counts / 2
     if mark.kind == "level" or not 1 < chosen.sum() < len(chosen):
@@ -181,7 +132,7 @@ def _settles_classes(sample: Sample, mark: _Mark, marked: Array) -> _Verdict | N
     return verdict if verdict.agreement >= SAME_ROWS else None
 
 
-def _settles_range(sample: Sample, mark: _Mark) -> _Verdict | None:
+def _settles_range(sample: Sample, mark: Mark) -> _Verdict | None:
     """The marked rows fill one end of the target's range, as thickly at its edge as anywhere."""
     target, size = sample.target, int(mark.rows.sum())
     if not FEWEST_MARKED <= size <= NEARLY_ALL * len(sample):
@@ -204,7 +155,7 @@ def _settles_range(sample: Sample, mark: _Mark) -> _Verdict | None:
     return _Verdict(mark, inside, f"{value} or {'more' if sign > 0 else 'less'}")
 
 
-def _fills(mark: _Mark, heights: Array, inside: Array) -> bool:
+def _fills(mark: Mark, heights: Array, inside: Array) -> bool:
     """Whether the marked rows are spread through the range. An honest feature's thin out towards its edge."""
     size, share = int(mark.rows.sum()), mark.rows[inside].mean()
     near = inside & (heights <= np.quantile(heights[inside], np.clip(EDGE_ROWS / size, 0.1, 0.5)))
