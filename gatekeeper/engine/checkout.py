@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gatekeeper.engine.workspace import Workspace
 from gatekeeper.errors import GateError
-from gatekeeper.text import quote
+from gatekeeper.text import quote, suggestion
 
 LINKED_FROM = 1_000_000  # bytes; larger files that the change leaves alone are linked, not copied
 SUBMODULE, LINK = "160000", "120000"
@@ -39,14 +39,17 @@ class Checkout:
 
     @classmethod
     def create(cls, change: Path, reference: str) -> "Checkout":
+        if not (change / ".git").exists():
+            raise GateError(f"{quote(f'--base {reference}')} needs a git repository, and this is none.")
         try:
             commit = git(change, "rev-parse", "--verify", "--end-of-options", f"{reference}^{{commit}}").strip()
-        except GateError as error:
-            if not (change / ".git").exists():
-                raise GateError(f"{quote(f'--base {reference}')} needs a git repository, and this is none.") from None
+        except GateError:
+            branches = git(change, "for-each-ref", "--format=%(refname:short)").split()  # fails if git itself does
+            alike = [name for name in branches if name.split("/")[-1] == reference.split("/")[-1]]
+            hint = f" Did you mean {quote(alike[0])}?" if alike else suggestion(reference, branches)
             raise GateError(
-                f"The base {quote(reference)} is not a commit in this clone: {error} Check the name, or fetch it. "
-                "A shallow clone lacks it: on GitHub, give actions/checkout `fetch-depth: 0`."
+                f"The base {quote(reference)} is not a commit in this clone.{hint} Check the name, or fetch it: "
+                "on GitHub, give actions/checkout `fetch-depth: 0`."
             ) from None
         checkout = cls(reference, commit, change, Path(tempfile.mkdtemp(prefix="gatekeeper-base-")).resolve())
         try:

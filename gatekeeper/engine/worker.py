@@ -24,6 +24,7 @@ from gatekeeper.text import quote
 T = TypeVar("T")
 DEFAULT_TIMEOUT = 3600.0
 PR_SET_PDEATHSIG = 1
+NEEDS_NUMBERS = "could not convert string to float"
 
 
 @dataclass(frozen=True)
@@ -118,7 +119,7 @@ def _explain(error: BaseException, label: str, task: Task[Any]) -> GateError:
 
 
 def _hint(cause: str) -> str:
-    if "could not convert string to float" in cause:
+    if NEEDS_NUMBERS in cause:
         return " Encode text columns in the model's pipeline, or list them under `data.drop`."
     if "sample_weight" in cause or "metadata" in cause:
         return " The policy's `data.weight` or `data.group` is passed to `fit`; let the model take it, or remove it."

@@ -87,7 +87,7 @@ class Gate:
         if self.base:
             evidence.new_features = frozenset(self.study.table.features) - self.rivals.earlier_features
             evidence.policy_changes = self.base.policy_changes(evidence, self.today)
-        evidence.detections = one_diagnosis_each(detectors.results(), evidence.new_features)
+        evidence.detections = one_diagnosis_each(detectors.results(), evidence.new_features, self._blocks)
         for rule, detection in evidence.detections.items():
             if isinstance(detection, Detection) and detection.suspects:
                 evidence.detections[rule] = Costs(evidence, self._is_waived).added_to(rule, detection)
@@ -102,6 +102,10 @@ class Gate:
 
     def _is_waived(self, rule: str, suspect: Suspect) -> bool:
         return waivers.covered(self.policy.document.waivers, rule, suspect.columns, self.today)
+
+    def _blocks(self, name: str, suspect: Suspect) -> bool:
+        is_error = any(rule.rule == name and rule.severity == "error" for rule, _ in self.policy.rules)
+        return suspect.proof and is_error and not self._is_waived(name, suspect)
 
     def _rules(self) -> list[tuple[Rule, Key]]:
         """The base decides how `policy_weakened` stands, or a change could turn off its own guard."""

@@ -16,7 +16,7 @@ from gatekeeper.engine.worker import DEFAULT_TIMEOUT, Task
 from gatekeeper.engine.workspace import Workspace
 from gatekeeper.errors import GateError
 from gatekeeper.leakage.probes import model, prepare
-from gatekeeper.leakage.suspects import Detected, Detection, Suspect
+from gatekeeper.leakage.suspects import Detected, Detection, Suspect, how_to_drop
 
 SCREENED = ("target_leakage", "duplicate_leakage", "undeclared_groups", "undeclared_time")
 PREPROCESSING, LOOKAHEAD = "preprocessing_leakage", "lookahead_leakage"
@@ -144,18 +144,21 @@ class Detectors:
             return [model.unproved_reading(name)]
 
 
-def one_diagnosis_each(found: Detected, new_features: Collection[str]) -> Detected:
-    """Where running the code has shown why a column gives the target away, the suspicion adds nothing."""
-    probed = (detection for rule, detection in found.items() if rule in PROBED and isinstance(detection, Detection))
-    explained = {
-        name for detection in probed for suspect in detection.suspects if suspect.proof for name in suspect.columns
-    }
+def one_diagnosis_each(
+    found: Detected, new_features: Collection[str], blocks: Callable[[str, Suspect], bool]
+) -> Detected:
+    """Where running the code has shown which columns hold labels, the screens add only what a row itself gives away."""
     screened = found.get("target_leakage")
-    if not isinstance(screened, Detection):
+    probed = [(rule, s) for rule in PROBED if isinstance(each := found.get(rule), Detection) for s in each.suspects]
+    proved = {name for rule, suspect in probed if blocks(rule, suspect) for name in suspect.columns}
+    if not isinstance(screened, Detection) or not proved or not screened.suspects:
         return found
-    kept = [s for s in screened.suspects if s.proof or not set(s.columns) <= explained - set(new_features)]
-    if kept == screened.suspects:
-        return found
-    return found | {
-        "target_leakage": Detection(suspects=kept, checked="Nothing beyond what running `prepare` has shown.")
-    }
+    kept = []
+    for suspect in screened.suspects:
+        if not (guilty := [name for name in suspect.columns if name in proved]):
+            kept.append(suspect)
+        elif not suspect.across_rows and (suspect.proof or set(guilty) & set(new_features)):
+            # The other terms of its formula are innocent.
+            kept.append(suspect.model_copy(update={"columns": guilty, "fix": how_to_drop(guilty)}))
+    checked = "Nothing beyond what running `prepare` has shown."
+    return found | {"target_leakage": Detection(suspects=kept, checked=checked)}

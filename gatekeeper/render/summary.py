@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gatekeeper.render.blocks import Badge, Column, Table, figure
+from gatekeeper.render.blocks import Badge, Column, Table
 from gatekeeper.report import Finding, GateReport, Location, MetricResult, Results, Status
-from gatekeeper.text import count, exact, listing, number, quote, signed
+from gatekeeper.text import count, listing, number, quote, signed
 
 WORST_FIRST: tuple[Status, ...] = ("error", "fail", "warn", "waived", "pass", "skip")
 MOST_BESIDE_A_FAILURE = 6
@@ -161,9 +161,10 @@ def rule_label(finding: Finding) -> str:
 
 
 def _observed(finding: Finding) -> str:
-    if finding.rule == "no_regression" and finding.observed is not None:
-        return signed(finding.observed, finding.limit)  # a difference, unlike its neighbours
-    return figure(finding.observed, finding.limit)
+    if finding.observed is None or finding.limit is None:
+        return ""  # only the message says what a leak's number is
+    write = signed if finding.rule == "no_regression" else number  # a difference, unlike its neighbours
+    return write(finding.observed, finding.limit)
 
 
 def _limit(gate: GateReport, finding: Finding) -> str:
@@ -177,7 +178,7 @@ def _limit(gate: GateReport, finding: Finding) -> str:
     kind = finding.rule.partition("_")[0]
     if kind == "worst" and metric:
         kind = "max" if metric.direction == "lower" else "min"
-    return {"max": "≤ ", "min": "≥ "}.get(kind, "") + exact(finding.limit)
+    return {"max": "≤ ", "min": "≥ "}.get(kind, "") + f"{finding.limit:,.12g}"
 
 
 def _change(gate: GateReport, finding: Finding) -> str:

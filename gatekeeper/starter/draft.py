@@ -14,6 +14,7 @@ from ruamel.yaml.error import YAMLError
 from gatekeeper.data.names import words
 from gatekeeper.data.reading import read_table
 from gatekeeper.data.roles import build_table
+from gatekeeper.engine.worker import NEEDS_NUMBERS
 from gatekeeper.errors import GateError
 from gatekeeper.gate.options import Options
 from gatekeeper.gate.run import Run
@@ -22,11 +23,12 @@ from gatekeeper.policy.problems import problems
 from gatekeeper.policy.schema import Document
 from gatekeeper.policy.source import shown
 from gatekeeper.report import Finding, GateReport
+from gatekeeper.spec.data import DataSpec
 from gatekeeper.starter import guesses
 from gatekeeper.starter.files import WORKFLOW, create, model_source, workflow_source
 from gatekeeper.starter.limits import set_limits
 from gatekeeper.starter.sketch import Sketch
-from gatekeeper.text import quote
+from gatekeeper.text import folded, listing, quote
 
 MOST_ROUNDS = 8
 UNREACHABLE = 1e300
@@ -93,7 +95,9 @@ class Draft:
             others = table.frame[list(table.features)]
             time = spec.time or (None if spec.ordered else guesses.time_column(others))
         except GateError as error:
-            raise GateError(f"{error.message} With `init`, a data setting is given as `--set KEY=VALUE`.") from None
+            settings = (f"`{name}{end}" for name in DataSpec.model_fields for end in "`:")
+            hint = " With `init`, a data setting is given as `--set KEY=VALUE`."
+            raise GateError(error.message + hint * any(name in error.message for name in settings)) from None
         sketch = Sketch(
             {key: (value, "") for key, value in self.given.items() if key != "drop"}, dict.fromkeys(spec.drop, "")
         )
@@ -145,25 +149,38 @@ class Draft:
         return sketch, report
 
     def _first_run(self, sketch: Sketch, model: str) -> tuple[Sketch, GateReport]:
-        """With the first metric that the model supports; without the guessed roles if they do not work."""
+        """Without the guessed roles if they do not work, and without text if the model cannot take it."""
         plain = copy.deepcopy(sketch)
         for role in {"time", "group", "entity"} & set(sketch.data) - set(self.given):
             plain.drop |= {} if self.model else {plain.data[role][0]: "an identifier or a date"}
             del plain.data[role]
-        errors = []
         for attempt in [sketch] if plain == sketch else [sketch, plain]:
-            for metric in self.metrics:
-                attempt.rules = [
-                    ({"rule": "max_cv_loss", "metric": metric, "limit": UNREACHABLE}, ""),
-                    ({"rule": "beats_naive", "metric": metric}, ""),
-                ]
-                if (report := self._trial(attempt, model)).verdict != "error":
-                    return attempt, report
-                errors.append(GateError(report.error or report.blocking[0].message, traceback=report.traceback))
-                if "is a metric for" not in errors[-1].message and "predict_proba" not in errors[-1].message:
-                    break
+            report = self._with_a_metric(attempt, model)
+            if NEEDS_NUMBERS in (report.error or "") and (texts := self._texts(attempt)):
+                attempt.drop |= dict.fromkeys(texts, "text: encode it in the model's pipeline to use it")
+                self.said.append(f"Left out {listing(texts)}, as the model takes only numbers.")
+                report = self._with_a_metric(attempt, model)
+            if report.verdict != "error":
+                return attempt, report
             self.said.clear()
-        raise errors[-1]
+        raise GateError(report.error or report.blocking[0].message, traceback=report.traceback)
+
+    def _with_a_metric(self, sketch: Sketch, model: str) -> GateReport:
+        """The first that suits the model."""
+        for metric in self.metrics:
+            sketch.rules = [
+                ({"rule": "max_cv_loss", "metric": metric, "limit": UNREACHABLE}, ""),
+                ({"rule": "beats_naive", "metric": metric}, ""),
+            ]
+            report = self._trial(sketch, model)
+            if not any(sign in (report.error or "") for sign in ("is a metric for", "predict_proba")):
+                break
+        return report
+
+    def _texts(self, sketch: Sketch) -> list[str]:
+        withheld = {sketch.data[role][0] for role in ("target", "group", "time") if role in sketch.data}
+        names = self.frame.select_dtypes(exclude=["number", "bool"]).columns
+        return [name for name in names if folded(name) not in map(folded, withheld) and name not in sketch.drop]
 
     def _take(self, sketch: Sketch, finding: Finding) -> None:
         role = {"undeclared_groups": "group", "undeclared_time": "time"}.get(finding.rule)

@@ -18,8 +18,8 @@ WORKFLOW = Path(".github/workflows/gatekeeper.yml")
 def model_source(rows: int, classes: bool) -> str:
     boosted, repeatable = rows >= BOOSTED_FROM, "early_stopping=False, random_state=0"
     estimator, settings = {
-        (False, False): ("Ridge", ""),
-        (False, True): ("LogisticRegression", "max_iter=1000"),
+        (False, False): ("Ridge", "random_state=0"),
+        (False, True): ("LogisticRegression", "max_iter=1000, random_state=0"),
         (True, False): ("HistGradientBoostingRegressor", repeatable),
         (True, True): ("HistGradientBoostingClassifier", f"l2_regularization=1, {repeatable}"),
     }[boosted, classes]

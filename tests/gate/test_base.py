@@ -146,6 +146,8 @@ def test_a_renamed_policy_keeps_its_base_and_a_removed_one_fails(bench):
     ]
 
 
-@pytest.mark.parametrize("base, words", [("origin/main", "fetch-depth"), ("", "is empty")])
+@pytest.mark.parametrize(
+    "base, words", [("origin/main", "Did you mean `main`?"), ("topic", "fetch-depth"), ("", "is empty")]
+)
 def test_a_missing_base_is_an_error(bench, base, words):
     assert words in committed(bench).check(base=base).error

@@ -277,3 +277,34 @@ def test_clean_data_costs_no_extra_fit_on_the_full_table(bench):
     )
     bench.setup(noisy(2000), "Counted()", preamble=preamble).check()
     assert (pd.read_csv("fits", header=None)[0] > 250).sum() == 5
+
+
+ENCODED = "df['f'] = df.groupby('unit').y.transform('mean')"
+
+
+def with_screens(bench, body, *rules, **more):
+    data = {"prepare": bench.features(body), "drop": ["town"]}
+    return bench.setup(PLAIN, NUMBERS, MSE, *rules, data=data, **more).check()
+
+
+def test_an_encoding_that_the_code_makes_gets_one_diagnosis(bench):
+    gate = with_screens(bench, ENCODED)
+    assert (flagged(gate, "preprocessing_leakage"), flagged(gate, "target_leakage")) == ({"f"}, set())
+
+
+@pytest.mark.parametrize(
+    "rules, more",
+    [
+        ([{"rule": "preprocessing_leakage", "severity": "warn"}], {}),
+        ([], {"waivers": [{"rule": "preprocessing_leakage", "reason": "a step was trained elsewhere"}]}),
+    ],
+)
+def test_a_probe_that_cannot_block_does_not_silence_the_screens(bench, rules, more):
+    gate = with_screens(bench, ENCODED, *rules, **more)
+    assert statuses(gate, "target_leakage") == ["fail"]
+
+
+def test_of_a_formula_only_the_column_that_the_code_makes_from_the_label_is_blamed(bench):
+    gate = with_screens(bench, "df['f'] = df.y - df.u")
+    assert flagged(gate, "target_leakage") == {"f"} and "`drop: [f]`" in finding(gate, "target_leakage").fix
+    assert "the row's own label" in finding(gate, "preprocessing_leakage").message

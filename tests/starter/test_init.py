@@ -42,3 +42,16 @@ def test_it_never_overwrites(bench):
     done = bench.command("init", "rows.csv", "--target", "y")
     assert done.returncode == 2 and "never overwrites" in done.stderr
     assert [file.read_text() for file in Path("policies").iterdir()] == ["mine"]
+
+
+def test_it_leaves_out_text_that_a_given_model_cannot_take(bench):
+    bench.model("Ridge()")
+    said, policy, _ = initialised(bench, noisy().assign(town=["a", "b", "c"] * 80), "--model", "model.py:build")
+    assert policy.data.drop == ("town",) and "takes only numbers" in said
+
+
+def test_it_mentions_set_only_where_a_setting_would_help(bench):
+    bench.write("rows.csv", "y,price\n1,2\n")
+    Path("latin.csv").write_bytes("y,pr\u00e9\n1,2\n".encode("cp1252"))
+    assert "--set" not in bench.command("init", "rows.csv", "--target", "prize").stderr
+    assert "--set" in bench.command("init", "latin.csv", "--target", "y").stderr

@@ -50,11 +50,22 @@ def suspects(bench: Bench) -> Iterator[Suspect]:
         )
     effects.append(bench.shortened(~held, bench.watched(~held), np.zeros(len(raw))))
     by_rows = [effect for effect in effects if effect]
-    if with_labels := list(by_labels.columns):
+    with_labels = list(by_labels.columns)
+    # A half holds whole groups, so that with groups a mean by group would pass for a row's own label.
+    others_rows = bench.watched(~held) | bool(bench.spec.group or bench.summed_over or bench.reference.origins is None)
+    if own := [name for name, rows in by_labels.columns.items() if not others_rows[rows].any()]:
         yield Suspect(
-            columns=with_labels,
+            columns=own,
             proof=True,
-            evidence=f"`prepare` computes {listing(with_labels)} from held-out labels: "
+            evidence=f"`prepare` computes {listing(own)} from the row's own label: the value changed when that did.",
+            fix="Leave that out of `prepare`: a row's label is not known at the time of prediction.",
+            remedy="drop",
+        )
+    if pooled := [name for name in with_labels if name not in own]:
+        yield Suspect(
+            columns=pooled,
+            proof=True,
+            evidence=f"`prepare` computes {listing(pooled)} from held-out labels: "
             "the values changed when those labels did.",
             fix=f"{INTO_PIPELINE} (`TargetEncoder`, for an encoding).",
             remedy="drop",

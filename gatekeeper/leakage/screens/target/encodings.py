@@ -55,7 +55,7 @@ def find_encodings(sample: Sample, columns: Sequence[Column], history: History) 
         groupings = chain([full], (whole.column(key.name) for key in fixing))
         evidence = next(filter(None, (_as_mean(whole, full, key, column.name in on_scale) for key in groupings)), None)
         if evidence and (evidence[1] or not _could_be_a_lag(sample, column, history)):
-            yield leak([column.name], evidence[0], proof=evidence[1], advice=ADVICE)
+            yield leak([column.name], evidence[0], proof=evidence[1], pooling=ADVICE)
 
 
 def _could_be_a_lag(sample: Sample, column: Column, history: History) -> bool:

@@ -40,7 +40,8 @@ def find_offsets(
                     "A row's own label follows from it."
                 )
                 # On one day, the lags of series that move together are in proportion too.
-                yield leak([column.name], evidence, proof=unexplained <= EXACT and key.name != sample.table.spec.time)
+                proof = unexplained <= EXACT and key.name != sample.table.spec.time
+                yield leak([column.name], evidence, proof=proof, pooling=", or work it out inside the model's pipeline")
                 columns = [other for other in columns if other is not column]
 
 

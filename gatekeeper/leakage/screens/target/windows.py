@@ -43,4 +43,4 @@ def find_windows(sample: Sample, columns: Sequence[Column], history: History) ->
                 f"{quote(column.name)} explains {percent(skill)} of what earlier rows leave open about "
                 f"{target_of(sample)}. It looks like a change, a running total or a window that includes the row."
             )
-            yield leak([column.name], evidence, observed=skill, advice=", or shift it by one row")
+            yield leak([column.name], evidence, observed=skill, pooling=", or shift it by one row")

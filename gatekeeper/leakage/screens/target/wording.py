@@ -3,22 +3,23 @@
 from collections.abc import Sequence
 
 from gatekeeper.leakage.screens.sample import Sample
-from gatekeeper.leakage.suspects import Suspect
+from gatekeeper.leakage.suspects import Suspect, how_to_drop
 from gatekeeper.text import quote
-
-_PLAIN = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.- ")
 
 
 def leak(
-    names: Sequence[str], evidence: str, *, proof: bool = False, observed: float | None = None, advice: str = ""
+    names: Sequence[str], evidence: str, *, proof: bool = False, observed: float | None = None, pooling: str = ""
 ) -> Suspect:
-    written = ", ".join(name if _PLAIN.issuperset(name) else "'" + name.replace("'", "''") + "'" for name in names)
-    line = f"{quote(f'drop: [{written}]')} under {quote('data')}"
-    if len(names) == 1:
-        fix = f"Add {line}{advice}. If it is known at the time of prediction, waive it with that reason."
-    else:
-        fix = f"Add {line}, or only those that are not known at the time of prediction."
-    return Suspect(columns=list(names), proof=proof, evidence=evidence, fix=fix, observed=observed, remedy="drop")
+    """`pooling` is given where the column was made from several rows' labels: it ends the sentence on what to do."""
+    return Suspect(
+        columns=list(names),
+        proof=proof,
+        evidence=evidence,
+        fix=how_to_drop(names, pooling),
+        observed=observed,
+        remedy="drop",
+        across_rows=bool(pooling),
+    )
 
 
 def target_of(sample: Sample) -> str:
