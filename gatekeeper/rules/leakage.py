@@ -112,7 +112,8 @@ class LookaheadLeakage(LeakageRule):
 class UndeclaredGroups(LeakageRule):
     """Warns of a column that acts as a patient, a customer or the like while the folds ignore it.
 
-    Why it matters: the score then describes groups that the model has seen. The finding gives the score on new ones.
+    Why it matters: the score then describes groups that the model has seen, and its intervals take one group's rows
+    for independent. The finding gives the score on new groups.
 
     What to do: declare it as `data.group` if the model will meet new ones, or as `data.entity` if the same ones recur.
     """
