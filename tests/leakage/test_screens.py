@@ -254,6 +254,13 @@ def test_a_target_that_is_picked_from_among_the_features():
     assert not suspects(frame.assign(y=(frame[[*"abc"]] + random(8).gumbel(size=(ROWS, 3))).idxmax(axis=1)))
 
 
+def test_a_price_that_returns_to_its_lags_is_no_choice():
+    regular = 100 + np.arange(1200) // 110
+    y = pd.Series(np.where(np.arange(1200) % 7 == 0, regular - 50, regular))
+    frame = pd.DataFrame({"a": y.shift(1), "b": y.shift(2), "c": y.shift(7), "y": y}).dropna()
+    assert not suspects(frame, ordered=True)
+
+
 def test_a_product_is_not_taken_for_an_encoding_by_one_of_its_factors():
     price, units = 100 + SHOP, random(8).integers(5, 900, ROWS)
     suspect = only(honest().assign(price=price, units=units, y=price * units * np.exp(0.01 * NOISE)), TARGET)

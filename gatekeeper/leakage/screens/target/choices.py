@@ -26,8 +26,11 @@ def find_choice(sample: Sample, columns: Sequence[Column], history: History) -> 
     columns = [column for column in columns if column.numeric and not column.dated and column.distinct > 2]
     if len(columns) < 2 or len(sample) < FEWEST_ROWS:
         return None
-    suspect = _highest_score(sample, columns) if sample.classifies else _one_of(sample, columns)
-    return None if suspect is None or history.explains(0) else suspect
+    if sample.classifies:
+        suspect = _highest_score(sample, columns)
+        return None if suspect and history.explains(0) else suspect
+    suspect = _one_of(sample, columns)
+    return None if suspect and history.repeats(NEARLY_ALWAYS) else suspect  # a price that seldom moves equals its lags
 
 
 def _one_of(sample: Sample, columns: Sequence[Column]) -> Suspect | None:
@@ -61,9 +64,11 @@ def _highest_score(sample: Sample, columns: Sequence[Column]) -> Suspect | None:
         scores = sign * np.column_stack([column.numbers for column in chosen])
         second, first = np.sort(scores, axis=1)[:, -2:].T
         decided = first > second
+        if decided.mean() <= 0.5:
+            continue
         share = float(np.mean(scores.argmax(axis=1)[decided] == target.codes[decided]))
         beside = np.mean(first - second <= BESIDE * (first - second).std())
-        if decided.mean() > 0.5 and share >= NEARLY_ALWAYS and beside >= LEAST_SHARE_BESIDE:
+        if share >= NEARLY_ALWAYS and beside >= LEAST_SHARE_BESIDE:
             names = [column.name for column in chosen]
             evidence = (
                 f"Which of {listing(names)} is {extreme} gives the class of {target_of(sample)} on {percent(share)} of "
