@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from importlib.util import source_from_cache
 from pathlib import Path
+from traceback import walk_stack
 from types import FrameType
 from typing import Any
 
@@ -59,6 +60,14 @@ def file_digest(path: Path) -> str:
             return hashlib.file_digest(file, "sha256").hexdigest()[:32]
     except OSError:
         return "unreadable"
+
+
+def _indexing_fonts() -> bool:
+    """Importing matplotlib, as seaborn, shap and skrub do, writes an index of fonts that no two machines share."""
+    return any(
+        frame.f_code.co_name == "<module>" and frame.f_globals.get("__name__") == "matplotlib.font_manager"
+        for frame, _ in walk_stack(sys._getframe())
+    )
 
 
 class Witness:
@@ -123,6 +132,8 @@ class Witness:
             return
         if truncated:
             self.written.add(path)
+            return
+        if _indexing_fonts():
             return
         self.busy = True
         try:

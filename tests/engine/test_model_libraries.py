@@ -1,5 +1,8 @@
 """LightGBM, XGBoost, CatBoost, imbalanced-learn, skrub and polars: `make test-models`."""
 
+import json
+import shutil
+
 import numpy as np
 import pytest
 from workbench import MSE, dates, noisy
@@ -39,6 +42,21 @@ def test_an_honest_model_passes_is_cached_and_leaves_no_files(bench, frame, prea
     gate = bench.check(strict=True)
     assert gate.verdict == "pass", (gate.error, gate.blocking)
     assert bench.check().work.reused == 2 and set(bench.root.iterdir()) == files
+
+
+def test_a_model_that_imports_matplotlib_is_cached_from_one_fresh_machine_to_the_next(bench, monkeypatch):
+    def reused_on_a_fresh_machine():
+        shutil.rmtree("fonts", ignore_errors=True)
+        run = bench.command("check", "gate.yaml", "--json", "-")  # a process that has not imported matplotlib
+        return json.loads(run.stdout)["gates"][0]["work"]["reused"]
+
+    monkeypatch.setenv("MPLCONFIGDIR", str(bench.root / "fonts"))
+    preamble = "import matplotlib.pyplot as plt\nplt.style.use('./house.mplstyle')"
+    bench.setup(noisy(), "Ridge()", preamble=preamble, split={"folds": 2})
+    bench.write("house.mplstyle", "lines.linewidth: 1")
+    assert [reused_on_a_fresh_machine(), reused_on_a_fresh_machine()] == [0, 2]
+    bench.write("house.mplstyle", "lines.linewidth: 2")  # what the model reads through matplotlib still counts
+    assert reused_on_a_fresh_machine() == 0
 
 
 def test_a_polars_frame_gives_the_pandas_result(bench, frame):
